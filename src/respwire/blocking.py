@@ -1,0 +1,34 @@
+"""Runs the client's logic without an event loop.
+
+The logic is written once, as coroutines. The sync transport blocks instead of suspending, so on it a coroutine
+finishes in its first step.
+"""
+
+from collections.abc import AsyncIterator, Coroutine, Iterator
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def finish(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine that never suspends, and return its result."""
+    try:
+        coroutine.send(None)
+    except StopIteration as stop:
+        result: T = stop.value
+        return result
+    coroutine.close()
+    raise RuntimeError("a call on the sync client tried to await")
+
+
+def iterate(items: AsyncIterator[T]) -> Iterator[T]:
+    """Iterate an async iterator that never suspends."""
+
+    async def step() -> T:
+        return await anext(items)
+
+    while True:
+        try:
+            yield finish(step())
+        except StopAsyncIteration:
+            return

@@ -1,0 +1,193 @@
+"""Everything that respwire raises: one subclass of `Error` for each kind of fault."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+if TYPE_CHECKING:
+    from respwire.reply import Response
+
+Kind = Literal[
+    "config",
+    "auth",
+    "not_found",
+    "bad_request",
+    "context_length",
+    "rate_limit",
+    "quota",
+    "server",
+    "connection",
+    "timeout",
+    "failed",
+    "stream_cut",
+    "protocol",
+    "refusal",
+    "truncated",
+    "no_content",
+    "invalid_output",
+    "schema_unsupported",
+]
+
+
+class Error(Exception):
+    """The base of all that respwire raises."""
+
+    kind: ClassVar[Kind]
+    transient: bool = False
+    """Whether the same request could succeed if it were sent again."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        status: int | None = None,
+        code: str | None = None,
+        param: str | None = None,
+        request_id: str | None = None,
+        retry_after: float | None = None,
+        response: Response | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        """The HTTP status."""
+        self.code = code
+        """The vendor's error code."""
+        self.param = param
+        """The parameter that the vendor blames."""
+        self.request_id = request_id
+        """The vendor's id for the request."""
+        self.retry_after = retry_after
+        """The wait that the vendor asks for, in seconds."""
+        self.response = response
+        """The reply, or as much of it as arrived."""
+
+    @property
+    def message(self) -> str:
+        """What went wrong, in the vendor's words where it gave any."""
+        return str(self.args[0])
+
+    def __str__(self) -> str:
+        facts = {"status": self.status, "code": self.code, "request id": self.request_id}
+        known = ", ".join(f"{name} {value}" for name, value in facts.items() if value)
+        return f"{self.message} ({known})" if known else self.message
+
+
+class ConfigError(Error):
+    """A fault found before anything was sent."""
+
+    kind = "config"
+
+
+class AuthError(Error):
+    """The vendor refused the key, or the key may not do this."""
+
+    kind = "auth"
+
+
+class NotFoundError(Error):
+    """No such model, response or path."""
+
+    kind = "not_found"
+
+
+class BadRequestError(Error):
+    """The vendor refused the request as it stands."""
+
+    kind = "bad_request"
+
+
+class ContextLengthError(Error):
+    """The input is too long for the model."""
+
+    kind = "context_length"
+
+
+class RateLimitError(Error):
+    """Too many requests or tokens for now."""
+
+    kind = "rate_limit"
+    transient = True
+
+
+class QuotaError(Error):
+    """The account's credit or plan is spent."""
+
+    kind = "quota"
+
+
+class ServerError(Error):
+    """The vendor, or a gateway before it, failed."""
+
+    kind = "server"
+    transient = True
+
+
+class NetworkError(Error):
+    """The connection could not be made, or it broke."""
+
+    kind = "connection"
+    transient = True
+
+
+class ClosedError(NetworkError):
+    """The caller closed the stream or the client while a call was under way."""
+
+    transient = False
+
+
+class DeadlineError(Error):
+    """The call's `timeout` ran out."""
+
+    kind = "timeout"
+
+
+class FailedError(Error):
+    """The vendor accepted the request, then reported the response as failed."""
+
+    kind = "failed"
+
+
+class StreamCutError(Error):
+    """The stream ended before its terminal event. `response` holds what arrived."""
+
+    kind = "stream_cut"
+    transient = True
+
+
+class ProtocolError(Error):
+    """The reply is not what the protocol allows, or it is past a limit."""
+
+    kind = "protocol"
+
+
+class RefusalError(Error):
+    """The model, or a content filter, declined to answer."""
+
+    kind = "refusal"
+
+
+class TruncatedError(Error):
+    """The answer was cut off before its end."""
+
+    kind = "truncated"
+
+
+class NoContentError(Error):
+    """The reply holds no answer."""
+
+    kind = "no_content"
+
+
+class InvalidOutputError(Error):
+    """The answer does not fit the type that was asked for."""
+
+    kind = "invalid_output"
+
+
+class SchemaUnsupportedError(Error):
+    """The type cannot be expressed in the vendor's strict dialect."""
+
+    kind = "schema_unsupported"
+
+
+BY_KIND: dict[Kind, type[Error]] = {error.kind: error for error in Error.__subclasses__()}

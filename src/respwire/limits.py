@@ -1,0 +1,19 @@
+"""The bounds on what a server can make the client hold or wait for. Each is well above real use."""
+
+MAX_REPLY_BYTES = 512 * 2**20
+"""One JSON reply, after decompression. 2,048 vectors of 4,096 floats as text take about 180 MiB."""
+
+MAX_EVENT_BYTES = 128 * 2**20
+"""One stream event. The terminal event repeats every generated image as base64."""
+
+MAX_ERROR_BYTES = 2**20
+"""The part of an error's body that is read."""
+
+MAX_DEPTH = 200
+"""Levels of nesting in a reply."""
+
+MAX_WAIT_SECONDS = 120.0
+"""A vendor that asks for a longer wait gets an error raised instead."""
+
+CONNECT_SECONDS = 5.0
+"""To connect, for each attempt."""

@@ -1,0 +1,62 @@
+"""The `x-vendor` settings of an overlay, as one model sees them. The defaults are the plain protocol."""
+
+from typing import Literal
+
+from respwire.settings.chat import ChatEndpoint
+from respwire.settings.embeddings import EmbeddingsEndpoint
+from respwire.settings.endpoint import ResponsesEndpoint
+from respwire.settings.group import Group
+from respwire.settings.replies import Allowance, ErrorRule
+
+Wire = Literal["responses", "chat"]
+
+
+class Auth(Group, frozen=True):
+    """How the key is found and sent."""
+
+    env: str | None = None
+    """The environment variable that holds the key."""
+    header: str = "authorization"
+    """The header that carries the key."""
+    prefix: str = "Bearer "
+    """Comes before the key in that header."""
+    required: bool = True
+    """Whether a client with no key is refused."""
+
+
+class Variable(Group, frozen=True):
+    """Where a placeholder gets its value when the caller gives none."""
+
+    env: str | None = None
+    """The environment variable to read."""
+    default: str | None = None
+    """The value to use when that is unset too."""
+    required: bool = False
+    """Whether a client with no value is refused. A placeholder in the address always needs one."""
+
+
+class Settings(Group, frozen=True):
+    """What is sent to a vendor, and how its replies are read."""
+
+    base_url: str | None = None
+    """The vendor's address. It can hold `{placeholders}`."""
+    base_url_env: str | None = None
+    """An environment variable that replaces the address when it is set."""
+    wire: Wire = "responses"
+    """The wire that `responses.*` calls speak unless the caller chooses."""
+    auth: Auth = Auth()
+    """How the key is found and sent."""
+    variables: dict[str, Variable] = {}
+    """Sources for placeholders. `{model}` and `{session_id}` come from each call."""
+    headers: dict[str, str] = {}
+    """Sent with every request. A header is left out while one of its placeholders is unset."""
+    errors: tuple[ErrorRule, ...] = ()
+    """Tried in order, before the built-in rules."""
+    limits: tuple[Allowance, ...] = ()
+    """Rate-limit headers, beyond the usual ones."""
+    responses: ResponsesEndpoint = ResponsesEndpoint()
+    """The Responses wire."""
+    chat: ChatEndpoint = ChatEndpoint()
+    """The Chat Completions wire."""
+    embeddings: EmbeddingsEndpoint = EmbeddingsEndpoint()
+    """The embeddings endpoint."""

@@ -1,0 +1,15 @@
+"""Help with a name that is not known."""
+
+from collections.abc import Iterable
+
+
+def suggest(name: object, known: Iterable[str]) -> str:
+    """A sentence to append to a message, naming the nearest of the known names. Empty if there are none."""
+    from difflib import get_close_matches
+
+    given, names = str(name)[:100], sorted(known)
+    if close := get_close_matches(given, names, n=1):
+        return f" Did you mean {close[0]!r}?"
+    if len(names) > 12:
+        return f" The nearest name is {get_close_matches(given, names, n=1, cutoff=0)[0]!r}."
+    return f" Choose from: {', '.join(names)}." if names else ""

@@ -1,0 +1,122 @@
+"""A vendor at run time: its settings for each model, and the parameters that it takes."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from functools import cached_property, lru_cache
+from os import PathLike
+from typing import Any, TypeVar
+
+import msgspec
+
+from respwire.errors import ConfigError
+from respwire.settings import Settings
+from respwire.settings.merge import merged
+from respwire.settings.names import suggest
+from respwire.settings.paths import Edits, parse_path, refusal
+
+T = TypeVar("T")
+
+_CACHED_MODELS = 256
+_CALL_OPTIONS = ("timeout", "session_id", "extra_body", "extra_headers")
+
+
+class Vendor:
+    """What an overlay says about a vendor. Get one from `respwire_vendors.load` or `Vendor.from_file`."""
+
+    def __init__(self, data: Mapping[str, Any], module: str | None = None) -> None:
+        self._data = data
+        self._module = module
+        self._cached_settings = lru_cache(_CACHED_MODELS)(self._settings)
+        self.id: str = data["id"]
+        """The name of the overlay file, and of the generated module."""
+        self.title: str = data["title"]
+        """The vendor's name for people."""
+        self.evidence: str = data.get("evidence", "docs")
+        """What the overlay was checked against: `live`, `recordings` or `docs`."""
+
+    @classmethod
+    def from_file(cls, path: str | PathLike[str]) -> Vendor:
+        """Read an overlay file. No code is generated, and none from the file is run."""
+        from respwire.overlay import load_overlay
+
+        return cls(load_overlay(path).data)
+
+    def settings(self, model: str | None = None) -> Settings:
+        """The settings for a model: the vendor's, then those of each `models` pattern that matches, in order."""
+        return self._cached_settings(model if isinstance(model, str) else None)
+
+    def parameters(self, root: str) -> Mapping[str, Any]:
+        """The parameter names of a request, such as `CreateResponse`."""
+        names: dict[str, Any] = self._accepted[root]
+        return names
+
+    def check(self, root: str, params: Mapping[str, Any]) -> None:
+        """Refuse a parameter that is misspelt, and anything that the overlay removes."""
+        if removed := self._removed.get(root):
+            removed.apply(params if isinstance(params, dict) else dict(params))
+        _check_names(params, self._accepted[root], "")
+
+    def type(self, name: str, default: T) -> T:
+        """The vendor's own class of this name, if its overlay changes it."""
+        return getattr(sys.modules[self._module], name, default) if self._module else default
+
+    def _settings(self, model: str | None) -> Settings:
+        settings = self._data.get("settings", {})
+        if model is not None:
+            for pattern, update in self._data.get("models", {}).items():
+                if fnmatchcase(model, pattern):
+                    settings = merged(settings, update)
+        return msgspec.convert(settings, Settings)
+
+    @cached_property
+    def _accepted(self) -> dict[str, Any]:
+        from respwire_types.accepted import ACCEPTED
+
+        accepted: dict[str, Any] = merged(ACCEPTED, self._data.get("added", {}))
+        for root, paths in self._data.get("removed", {}).items():
+            accepted[root] = {name: nested for name, nested in accepted[root].items() if name not in paths}
+        return accepted
+
+    @cached_property
+    def _removed(self) -> dict[str, Edits]:
+        removed: dict[str, Edits] = {}
+        for root, paths in self._data.get("removed", {}).items():
+            edits = removed[root] = Edits()
+            for path in map(parse_path, paths):
+                edits.add(path.steps, refusal(path, f"{self.title} does not support `{path.text}`."))
+        return removed
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._module:
+            return _from_module, (self._module,)
+        return Vendor, (self._data,)
+
+    def __repr__(self) -> str:
+        return f"<Vendor {self.id}>"
+
+
+def _from_module(module: str) -> Vendor:
+    from importlib import import_module
+
+    vendor: Vendor = import_module(module).VENDOR
+    return vendor
+
+
+def _check_names(params: Mapping[str, Any], accepted: Mapping[str, Any], prefix: str) -> None:
+    for name, value in params.items():
+        if name not in accepted:
+            known = [prefix + other for other in accepted] + ([] if prefix else [*_CALL_OPTIONS])
+            raise ConfigError(
+                f"Unknown parameter '{prefix}{name}'.{suggest(f'{prefix}{name}', known)}"
+                " To send a field that the vendor's overlay lacks, use extra_body.",
+                param=f"{prefix}{name}",
+            )
+        if accepted[name] and isinstance(value, dict):
+            _check_names(value, accepted[name], f"{prefix}{name}.")
+
+
+PLAIN = Vendor({"id": "plain", "title": "The server", "settings": {"auth": {"required": False}}})
+"""The protocol as it is written, at an address that the caller gives."""

@@ -1,0 +1,165 @@
+"""The `History` class."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from typing import Any, Self
+
+import msgspec
+
+from respwire.errors import ConfigError
+from respwire.history import content, saved
+from respwire.history.pairing import Pairing, PendingCall, find_call
+from respwire.history.selection import LeftOut, Selection, Target
+from respwire.history.turn import Item, Turn, is_from_model, kind
+from respwire.reply import Compaction, Origin, Response
+from respwire.settings.chat import ChatEndpoint
+from respwire.settings.endpoint import Generation
+
+_ENCRYPTED_REASONING = "reasoning.encrypted_content"
+
+
+class History:
+    """A conversation that the client keeps. Pass it as `input=`, and `add` each reply to it.
+
+    It can be sent to any vendor, on either wire: what only its source can read is left out elsewhere, and listed in
+    `reply.left_out`. Sending does not change it.
+    """
+
+    def __init__(self, items: Iterable[Any] = ()) -> None:
+        """Start empty, or from plain input items."""
+        self._clear()
+        self.add_items(items)
+
+    def add_user(self, *parts: Any) -> None:
+        """Add a user's message: strings, `respwire.image(...)`, `respwire.file(...)`, paths, bytes or part dicts."""
+        self._append(Turn([{"type": "message", "role": "user", "content": content.message_content(parts)}]))
+
+    def add(self, reply: Response | Compaction) -> None:
+        """Add a reply's items. The reply of `compact` replaces all earlier items, as it stands for them."""
+        if isinstance(reply, Compaction):
+            items = reply.wire_items()
+            if not items:
+                raise ConfigError("the compaction holds no items, so it cannot replace the history")
+            self._clear()
+            self._append(Turn(items, reply.origin))
+        elif not isinstance(reply, Response):
+            raise ConfigError(
+                f"add() takes a reply, not {type(reply).__name__}; "
+                "use `.response` of a stream or a parsed result, add_user() for text, or add_items() for items"
+            )
+        elif reply.status == "queued":
+            raise ConfigError("the reply is still queued; add it once it has finished")
+        else:
+            finished = reply.status in (None, "completed")
+            known = self._rejected.get(reply.origin, 0)
+            after_rejection = any(part.reason == "rejected" and part.index >= known for part in reply.left_out)
+            self._append(Turn(reply.wire_items(), reply.origin, finished, after_rejection))
+
+    def add_tool_output(self, call_id: str, output: Any) -> None:
+        """Answer a call with a string, an attachment, a list of strings and attachments, or a value sent as JSON."""
+        index = find_call(self._pairing.unanswered, call_id)
+        if index is None:
+            waiting = ", ".join(repr(call.call_id) for call in self.pending_calls) or "none"
+            raise ConfigError(f"no call with the id {call_id!r} is waiting for an output (waiting: {waiting})")
+        output_type = f"{kind(self._pairing.unanswered[index])}_output"
+        self._append(Turn([{"type": output_type, "call_id": call_id, "output": content.tool_output(output)}]))
+
+    def add_items(self, items: Iterable[Any]) -> None:
+        """Add plain input items, such as a developer's message. If one is refused, none is added."""
+        if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+            raise ConfigError(f"expected a list of input items, not {type(items).__name__}; for text, use add_user()")
+        given = [content.input_item(item) for item in items]
+        self._pairing = self._pairing.after(Turn(given))
+        if self._turns and self._turns[-1].origin is None and given and is_from_model(given[0]):
+            # Reasoning must share a turn with the items that it led to, even if they are added one by one.
+            given = self._turns.pop().items + given
+            self._selection = None
+        self._turns.extend(Turn(list(run)) for _, run in groupby(given, is_from_model))
+
+    @property
+    def items(self) -> list[Item]:
+        """A copy of all the items, in their wire form."""
+        items: list[Item] = msgspec.to_builtins([item for turn in self._turns for item in turn.items])
+        return items
+
+    @property
+    def pending_calls(self) -> list[PendingCall]:
+        """The tool calls that are waiting for an output. A call that was cut off is not among them."""
+        return self._pairing.pending
+
+    def to_json(self) -> bytes:
+        """The history in a versioned format, for `from_json`."""
+        return saved.save(self._turns)
+
+    @classmethod
+    def from_json(cls, data: bytes | str) -> Self:
+        """Load what `to_json` gave."""
+        history = cls()
+        for turn in saved.load(data):
+            history._append(turn)
+        return history
+
+    def copy(self) -> Self:
+        """A history that can go on separately from this point."""
+        return copy.copy(self)
+
+    def replay(
+        self, params: dict[str, Any], origin: Origin, endpoint: Generation, *, reasoning: bool = True
+    ) -> tuple[LeftOut, ...]:
+        """Set a request's `input` and `include`, and say what was left out. The client calls this."""
+        for name in ("previous_response_id", "conversation"):
+            if params.get(name):
+                raise ConfigError(f"`{name}` cannot be used with a History, which sends the whole conversation itself")
+        if not self._pairing.count:
+            raise ConfigError("the history is empty; start it with add_user()")
+        self._pairing.require_outputs()
+        chat = isinstance(endpoint, ChatEndpoint)
+        rejected = self._rejected.get(origin, 0) if reasoning else len(self)
+        target = Target(origin, endpoint.reasoning, chat, self._pairing.unsendable, rejected)
+        selection = self._selection
+        if selection is None or selection.target != target:
+            selection = Selection(target)
+        self._selection = selection = selection.extended(self._turns)
+        params["input"] = selection.items.copy()
+        if endpoint.reasoning.replay == "encrypted" and endpoint.reasoning.include and not chat:
+            included = params.get("include") or ()
+            if not isinstance(included, list | tuple):
+                raise ConfigError(f"`include` must be a list, not {type(included).__name__}")
+            if _ENCRYPTED_REASONING not in included:
+                params["include"] = [*included, _ENCRYPTED_REASONING]
+        return tuple(selection.left_out)
+
+    def __len__(self) -> int:
+        return self._pairing.count
+
+    def __bool__(self) -> bool:
+        # So that `history or History()` does not drop an empty one that the caller means to see filled.
+        return True
+
+    def __eq__(self, other: object) -> bool:
+        return self._turns == other._turns if isinstance(other, History) else NotImplemented
+
+    def __repr__(self) -> str:
+        return f"<History: {len(self)} items, {len(self.pending_calls)} pending calls>"
+
+    def __copy__(self) -> Self:
+        twin = type(self).__new__(type(self))
+        vars(twin).update(vars(self), _turns=self._turns.copy(), _rejected=self._rejected.copy())
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).from_json, (self.to_json(),)
+
+    def _clear(self) -> None:
+        self._turns: list[Turn] = []
+        self._pairing = Pairing()
+        self._rejected: dict[Origin | None, int] = {}
+        self._selection: Selection | None = None
+
+    def _append(self, turn: Turn) -> None:
+        self._pairing = self._pairing.after(turn)
+        if turn.after_rejection:
+            # Without this, every later request would be refused once, and would lose the newer reasoning too.
+            self._rejected[turn.origin] = self._pairing.count - len(turn.items)
+        self._turns.append(turn)

@@ -1,0 +1,47 @@
+"""The saved form of a history."""
+
+import json
+
+import msgspec
+
+from respwire.errors import ConfigError
+from respwire.history.turn import Turn
+
+FORMAT = "respwire.history"
+VERSION = 1
+
+
+class _Saved(msgspec.Struct):
+    format: str
+    version: int
+    turns: list[Turn]
+
+
+def save(turns: list[Turn]) -> bytes:
+    """The turns as UTF-8 JSON."""
+    document = msgspec.to_builtins(_Saved(FORMAT, VERSION, turns))
+    # A model can end on half a surrogate pair. Its backslash form is also its JSON escape.
+    return json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+
+
+def load(data: bytes | str) -> list[Turn]:
+    """The turns that `save` wrote."""
+    try:
+        document = json.loads(data.removeprefix("\ufeff") if isinstance(data, str) else data)
+    except TypeError:
+        raise ConfigError(f"a saved history is bytes or a string, not {type(data).__name__}") from None
+    except RecursionError:
+        raise ConfigError("the saved history is damaged: it is nested too deeply") from None
+    except ValueError as error:
+        raise ConfigError(f"the saved history is not valid JSON: {error}") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ConfigError("this JSON is not a saved history; for a list of input items, use History(items)")
+    version = document.get("version")
+    if not isinstance(version, int) or version < 1:
+        raise ConfigError("the saved history is damaged: it has no valid version")
+    if version > VERSION:
+        raise ConfigError(f"the saved history has version {version}, and this respwire reads up to {VERSION}; upgrade")
+    try:
+        return msgspec.convert(document, _Saved).turns
+    except msgspec.ValidationError as error:
+        raise ConfigError(f"the saved history is damaged: {error}") from None

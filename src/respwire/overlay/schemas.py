@@ -75,10 +75,18 @@ class Shape:
         declared = (form.get("type", []) for form in self.forms)
         return {name for names in declared for name in ([names] if isinstance(names, str) else names)} - {"null"}
 
-    def where(self, key: str, tags: Iterable[Any]) -> "Shape":
-        """The forms whose property `key` can have one of these values."""
-        kept = (form for form in self.forms if any(tag in tags for tag in self.only(form).field(key).values()))
-        return Shape(self._document, *kept)
+    def by_tag(self, key: str = "type") -> dict[str, "Shape"]:
+        """The forms that are objects, by each value that their `key` can have. Those with none are under `""`."""
+        groups: dict[str, list[Schema]] = {}
+        for form in self.forms:
+            if "properties" in form:
+                for tag in self.only(form).field(key).values() or [""]:
+                    groups.setdefault(str(tag), []).append(form)
+        return {tag: Shape(self._document, *forms) for tag, forms in groups.items()}
+
+    def join(self, shapes: Iterable["Shape"]) -> "Shape":
+        """The forms of several shapes of this document."""
+        return Shape(self._document, *(form for shape in shapes for form in shape.forms))
 
     def only(self, form: Schema) -> "Shape":
         """The shape of one form."""

@@ -8,7 +8,7 @@ from respwire.settings.replay import Reasoning
 from respwire.settings.replies import Allowance, ErrorRule, Reply, Usage
 
 
-class Endpoint(Group, frozen=True):
+class Endpoint(Group, frozen=True, dict=True):  # The dict holds its compiled rules.
     """Settings that every endpoint has. A body path looks like `reasoning.summary` or `input[type=message].status`."""
 
     path: str | None = None
@@ -20,7 +20,7 @@ class Endpoint(Group, frozen=True):
     allow: tuple[str, ...] | None = None
     """If set, the only top-level parameters that the endpoint takes. Any other is refused."""
     reject: tuple[str, ...] = ()
-    """Body paths that are refused before sending."""
+    """Body paths that are refused before sending. `store=true` and `tool_choice!=auto` refuse only some values."""
     drop: tuple[str, ...] = ()
     """Body paths of tuning knobs that are accepted from the caller and not sent."""
     map: dict[str, dict[str, Any]] = {}
@@ -30,7 +30,7 @@ class Endpoint(Group, frozen=True):
     force: dict[str, Any] = {}
     """Values that are always sent. A caller's other value is refused."""
     rename: dict[str, str] = {}
-    """For a body path, the vendor's name for it."""
+    """For a body path, the vendor's name for it. The new name starts at the top, or at the path's last filter."""
     usage: Usage = Usage()
     """How the vendor counts tokens."""
     errors: tuple[ErrorRule, ...] = ()
@@ -49,7 +49,7 @@ class System(Group, frozen=True):
     template: str = "{prompt}"
     """Wraps the prompt."""
     merge: bool = False
-    """Whether all system and developer messages are joined into that one."""
+    """Whether all system and developer messages are joined into that one, after the prompt."""
 
 
 class Generation(Endpoint, frozen=True):
@@ -57,6 +57,8 @@ class Generation(Endpoint, frozen=True):
 
     system: System = System()
     """Where the caller's `instructions` go."""
+    input: Literal["given", "list"] = "given"
+    """`list` sends a plain string as a list of one user message."""
     content: Literal["given", "typed", "flat"] = "given"
     """`typed` sends every message as a list of parts; `flat` sends a text-only message as one string."""
     group_calls: bool = False

@@ -1,0 +1,154 @@
+"""What an overlay file can hold, as types to check it against and as a JSON Schema for editors."""
+
+import ast
+import inspect
+from itertools import pairwise
+from typing import Any, Literal
+
+import msgspec
+from msgspec import inspect as types
+
+from respwire.overlay.source import Origins, Place
+from respwire.settings import Settings
+from respwire.settings.group import Group
+from respwire.settings.names import suggest
+
+
+class VendorSettings(Settings, frozen=True):
+    """What is sent to the vendor, and how its replies are read."""
+
+    extends: str | None = None
+    """An overlay to start from: the id of a shipped vendor, or a path from this file."""
+    models: dict[str, Settings] = {}
+    """Settings for the models whose names match a pattern such as `gpt-5*`. Every match applies, in order."""
+    evidence: Literal["live", "recordings", "docs"] = "docs"
+    """What the overlay was checked against."""
+    notes: str = ""
+    """What a user of this vendor should know, for the table of vendors."""
+
+
+class Info(Group, frozen=True):
+    """About the overlay."""
+
+    title: str
+    """The vendor's name for people."""
+    version: str | float
+    """The version of this file."""
+    description: str = ""
+    """Free text."""
+
+
+class Action(Group, frozen=True):
+    """One change to the spec."""
+
+    target: str
+    """A JSONPath (RFC 9535) that selects what to change. `$` is the whole document, where `x-vendor` goes."""
+    description: str = ""
+    """Free text."""
+    update: Any = None
+    """Merged into each target: objects merge, lists join, and other values replace."""
+    copy: str | None = None
+    """A JSONPath that selects the one value to use as the update."""
+    remove: bool = False
+    """Whether the targets are removed."""
+
+
+class OverlayFile(Group, frozen=True):
+    """A vendor, as an OpenAPI Overlay of respwire's spec."""
+
+    overlay: str | float
+    """The version of the Overlay format: 1.1.0."""
+    info: Info
+    """About the overlay."""
+    actions: tuple[Action, ...]
+    """The changes, applied in order."""
+    extends: str | None = None
+    """The OpenAPI document that is overlaid, or an overlay to start from, as under `x-vendor`."""
+
+
+def check_types(value: Any, model: type[Group], place: Place, origins: Origins, *, extensions: bool = False) -> None:
+    """Refuse unknown names and wrong types, with their place. `extensions` lets the standard's `x-` names pass."""
+
+    def check(value: Any, expected: types.Type, place: Place) -> None:
+        name = ".".join(map(str, place)) or "the file"
+        match expected, value:
+            case types.StructType(), dict():
+                fields = {field.encode_name: field for field in expected.fields}
+                for key, member in value.items():
+                    if key in fields:
+                        check(member, fields[key].type, (*place, key))
+                    elif not (extensions and key.startswith("x-") and key != "x-vendor"):
+                        hint = _MISPLACED if key == "x-vendor" else suggest(key, fields)
+                        raise origins.fault((*place, key), f"{name} has no setting {key!r}.{hint}")
+                if missing := [key for key, field in fields.items() if field.required and key not in value]:
+                    raise origins.fault(place, f"{name} needs {missing[0]!r}.")
+            case types.DictType(), dict():
+                for key, member in value.items():
+                    check(key, expected.key_type, (*place, key))
+                    check(member, expected.value_type, (*place, key))
+            case types.VarTupleType(), list():
+                for index, member in enumerate(value):
+                    check(member, expected.item_type, (*place, index))
+            case types.UnionType(), _:
+                fitting = [option for option in expected.types if _fits(value, option)]
+                check(value, (fitting or expected.types)[0], place)
+            case _ if not _fits(value, expected):
+                raise origins.fault(place, f"{name} {_mismatch(value, expected)}")
+
+    check(value, types.type_info(model), place)
+
+
+_MISPLACED = " It belongs under `update`, in an action whose target is `$`."
+_KINDS: dict[type[types.Type], tuple[tuple[type, ...], str]] = {
+    types.StructType: ((dict,), "an object"),
+    types.DictType: ((dict,), "an object"),
+    types.VarTupleType: ((list,), "a list"),
+    types.StrType: ((str,), "text (in quotes, if it looks like something else)"),
+    types.BoolType: ((bool,), "true or false"),
+    types.IntType: ((int,), "a whole number"),
+    types.FloatType: ((int, float), "a number"),
+    types.NoneType: ((type(None),), "null"),
+}
+
+
+def _fits(value: Any, expected: types.Type) -> bool:
+    if isinstance(expected, types.LiteralType):
+        return value in expected.values
+    return isinstance(expected, types.AnyType) or type(value) in _KINDS[type(expected)][0]
+
+
+def _mismatch(value: Any, expected: types.Type) -> str:
+    if isinstance(expected, types.LiteralType):
+        return f"cannot be {str(value)[:100]!r}.{suggest(value, map(str, expected.values))}"
+    return f"must be {_KINDS[type(expected)][1]}."
+
+
+def json_schema() -> dict[str, Any]:
+    """The JSON Schema of an overlay file, with which editors complete and check it."""
+    (root, vendor), definitions = msgspec.json.schema_components([OverlayFile, VendorSettings])
+    for group in _subclasses(Group):
+        properties = definitions.get(group.__name__, {}).get("properties", {})
+        for name, description in _field_docs(group).items():
+            if name in properties:
+                properties[name]["description"] = description
+    for standard in (OverlayFile, Info, Action):
+        definitions[standard.__name__]["patternProperties"] = {"^x-(?!vendor$)": {}}
+    definitions["Action"]["properties"]["update"]["properties"] = {"x-vendor": vendor}
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "$defs": definitions}
+    plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(schema))
+    return plain
+
+
+def _subclasses(base: type) -> list[type]:
+    return [found for child in base.__subclasses__() for found in (child, *_subclasses(child))]
+
+
+def _field_docs(group: type) -> dict[str, str]:
+    """The strings that follow the fields of a class and its bases. Python keeps them only in the source."""
+    docs = {}
+    for cls in reversed(group.__mro__[: group.__mro__.index(Group)]):
+        for statements in pairwise(ast.iter_child_nodes(ast.parse(inspect.getsource(cls)).body[0])):
+            match statements:
+                case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                    docs[name] = " ".join(text.split())
+    return docs

@@ -38,7 +38,7 @@ class History:
     def add(self, reply: Response | Compaction) -> None:
         """Add a reply's items. The reply of `compact` replaces all earlier items, as it stands for them."""
         if isinstance(reply, Compaction):
-            items = reply.wire_items()
+            items = _copied(reply.wire_items())
             if not items:
                 raise ConfigError("the compaction holds no items, so it cannot replace the history")
             self._clear()
@@ -54,7 +54,7 @@ class History:
             finished = reply.status in (None, "completed")
             known = self._rejected.get(reply.origin, 0)
             after_rejection = any(part.reason == "rejected" and part.index >= known for part in reply.left_out)
-            self._append(Turn(reply.wire_items(), reply.origin, finished, after_rejection))
+            self._append(Turn(_copied(reply.wire_items()), reply.origin, finished, after_rejection))
 
     def add_tool_output(self, call_id: str, output: Any) -> None:
         """Answer a call with a string, an attachment, a list of strings and attachments, or a value sent as JSON."""
@@ -80,8 +80,7 @@ class History:
     @property
     def items(self) -> list[Item]:
         """A copy of all the items, in their wire form."""
-        items: list[Item] = msgspec.to_builtins([item for turn in self._turns for item in turn.items])
-        return items
+        return _copied([item for turn in self._turns for item in turn.items])
 
     @property
     def pending_calls(self) -> list[PendingCall]:
@@ -163,3 +162,8 @@ class History:
             # Without this, every later request would be refused once, and would lose the newer reasoning too.
             self._rejected[turn.origin] = self._pairing.count - len(turn.items)
         self._turns.append(turn)
+
+
+def _copied(items: list[Item]) -> list[Item]:
+    copies: list[Item] = msgspec.to_builtins(items)  # many times faster than copy.deepcopy
+    return copies

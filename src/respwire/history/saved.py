@@ -20,7 +20,7 @@ class _Saved(msgspec.Struct):
 def save(turns: list[Turn]) -> bytes:
     """The turns as UTF-8 JSON."""
     document = msgspec.to_builtins(_Saved(FORMAT, VERSION, turns))
-    # A model can end on half a surrogate pair. Its backslash form is also its JSON escape.
+    # UTF-8 has no form for half a surrogate pair, and its backslash form is also its JSON escape.
     return json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
 
 

@@ -1,0 +1,1 @@
+"""Tools for working on respwire. They are not part of the distribution."""

@@ -1,0 +1,37 @@
+"""The folder that holds the servers and the models, and the steps that fill it."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import filelock
+
+from scripts.local_servers.server import SetupError
+
+_USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+CACHE = Path(os.environ.get("RESPWIRE_CACHE") or _USER_CACHE / "respwire").expanduser().resolve()
+
+
+def once(name: str, doing: str, fill: Callable[[Path], object]) -> Path:
+    """The cache's folder of this name, filled on first use. An interrupted step runs again the next time."""
+    folder = CACHE / name
+    done = folder / ".done"
+    if done.exists():
+        return folder
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(CACHE / f"{name}.lock")
+        try:
+            held = lock.acquire(blocking=False)
+        except filelock.Timeout:
+            print(f"Waiting for another process that is {doing} ...", file=sys.stderr)
+            held = lock.acquire()
+        with held:
+            if not done.exists():
+                print(f"First run: {doing} in {folder} ...", file=sys.stderr)
+                fill(folder)
+                done.touch()
+    except Exception as error:  # the download libraries share no base class
+        raise SetupError(f"Failed while {doing}: {error}\nRun the command again to resume.") from error
+    return folder

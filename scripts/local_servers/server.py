@@ -1,0 +1,29 @@
+"""What callers get from this package."""
+
+import importlib
+from dataclasses import dataclass
+from types import ModuleType
+
+CHAT_MODEL = "smol"
+EMBEDDING_MODEL = "minilm"
+
+
+class SetupError(Exception):
+    """A server could not be installed or started."""
+
+
+@dataclass(frozen=True)
+class Server:
+    """A running server."""
+
+    id: str
+    base_url: str
+    embeddings_url: str
+    """The base URL for embeddings, which can be a process of its own."""
+    model: str = CHAT_MODEL
+    embedding_model: str = EMBEDDING_MODEL
+
+    @property
+    def vendor(self) -> ModuleType:
+        """The module that holds this server's `Client` and `AsyncClient`."""
+        return importlib.import_module(f"respwire_vendors.{self.id}")

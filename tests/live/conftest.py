@@ -1,0 +1,36 @@
+"""Real servers for the tests in this folder. Each starts at its first use, and stops when the run ends."""
+
+from pathlib import Path
+
+import pytest
+
+from scripts import local_servers
+
+# Covers the first run's downloads, and a busy machine.
+TEST_SECONDS = 1200
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` deselects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.is_relative_to(Path(__file__).parent):
+            item.add_marker(pytest.mark.live)
+            item.add_marker(pytest.mark.timeout(TEST_SECONDS))
+
+
+@pytest.fixture(scope="session")
+def ollama():
+    with local_servers.ollama() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def llama_cpp():
+    with local_servers.llama_cpp() as server:
+        yield server
+
+
+@pytest.fixture(scope="session", params=["ollama", "llama_cpp"])
+def server(request):
+    """Each server in turn."""
+    return request.getfixturevalue(request.param)

@@ -1,10 +1,15 @@
 """The bounds on what a server can make the client hold or wait for. Each is well above real use."""
 
-MAX_REPLY_BYTES = 512 * 2**20
+from respwire.errors import ProtocolError
+
+MAX_REPLY_BYTES = 256 * 2**20
 """One JSON reply, after decompression. 2,048 vectors of 4,096 floats as text take about 180 MiB."""
 
 MAX_EVENT_BYTES = 128 * 2**20
 """One stream event. The terminal event repeats every generated image as base64."""
+
+MAX_STREAM_BYTES = 2**30
+"""All the events of one stream. A million deltas take about 250 MiB."""
 
 MAX_ERROR_BYTES = 2**20
 """The part of an error's body that is read."""
@@ -17,3 +22,8 @@ MAX_WAIT_SECONDS = 120.0
 
 CONNECT_SECONDS = 5.0
 """To connect, for each attempt."""
+
+
+def too_large(what: str, limit: int) -> ProtocolError:
+    """The refusal of something that is past its limit of size."""
+    return ProtocolError(f"{what} is larger than the limit of {limit // 2**20} MiB.")

@@ -1,0 +1,1 @@
+"""The logic of each call, written once for the sync and the async client."""

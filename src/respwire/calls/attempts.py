@@ -1,0 +1,148 @@
+"""The attempts of one call: sending each, judging its failure, and waiting for the next."""
+
+from __future__ import annotations
+
+import logging
+from random import random
+from time import monotonic
+from typing import Any
+
+from respwire.errors import Error, NetworkError, RateLimitError
+from respwire.hooks import Attempt
+from respwire.limits import MAX_ERROR_BYTES
+from respwire.session import Request, Session
+from respwire.session.credentials import redact, secrets_in
+from respwire.session.pacing import fits
+from respwire.telemetry import start_span
+from respwire.transport import Exchange, Scope
+from respwire.wire import waits
+from respwire.wire.complaints import Complaint, complaint_in, complaint_in_body
+from respwire.wire.faults import classify
+
+_log = logging.getLogger("respwire")
+
+_FIRST_BACKOFF, _LONGEST_BACKOFF = 0.5, 8.0
+_LONGEST_MESSAGE = 4000
+_REQUEST_ID_HEADERS = ("x-request-id", "request-id", "apim-request-id", "x-amzn-requestid")
+
+
+class Attempts:
+    """Sends a request until it succeeds or must not be sent again. All of it happens within `scope`."""
+
+    def __init__(self, session: Session, request: Request, parent: Scope | None = None) -> None:
+        self.request = request
+        self.scope = Scope(monotonic() + request.timeout, parent)
+        self.request_id: str | None = None
+        self.retries = 0
+        """How much of `max_retries` is used."""
+        self._session = session
+        self._settings = session.vendor.settings(request.model)
+        self._attempt = Attempt(0, request.method, request.url, request.model, request.headers, request.content)
+        self._key: str | None = None
+        self._status: int | None = None
+        self._headers: dict[str, str] = {}
+        self._span = start_span(session.vendor.id, request)
+
+    async def send(self) -> Exchange:
+        """Make one attempt, up to the reply's headers. Any status but success raises."""
+        session, request = self._session, self.request
+        self._status, self._headers, self.request_id = None, {}, None
+        await session.pacer.wait_for_turn(request.model, self.scope)
+        self._key = await session.credentials.key()
+        attempt = self._attempt = Attempt(
+            self._attempt.number + 1, request.method, request.url, request.model, dict(request.headers), request.content
+        )
+        if session.hooks.attempt:
+            session.hooks.attempt(attempt)
+        _log.debug("Sending %r", attempt)
+        headers = session.credentials.signed(attempt.headers, self._key)
+        exchange = await session.transport.send(attempt.method, attempt.url, headers, attempt.body, self.scope)
+        self._status, self._headers = exchange.status, exchange.headers
+        self.request_id = _request_id(exchange.headers)
+        _log.debug("%r got status %d", attempt, exchange.status)
+        if spent_for := self._until_allowance(refused=False):
+            session.pacer.hold(request.model, spent_for)
+        if not 200 <= exchange.status < 300:
+            raise self._classify(complaint_in_body(await _error_body(exchange)))
+        return exchange
+
+    def fault(self, document: Any, *, failed: bool = False) -> Error:
+        """The error that JSON under a success status reports."""
+        return self._classify(complaint_in(document), failed=failed)
+
+    async def wait_to_retry(self, error: Error, *, allowed: bool = True) -> None:
+        """Wait until the next attempt is due, or raise the error if there is to be none."""
+        self._complete(error)
+        forbidden = self._headers.get("x-should-retry") == "false"
+        if forbidden or not (allowed and error.transient and self.retries < self.request.max_retries):
+            raise error
+        wait = error.retry_after or min(_FIRST_BACKOFF * 2 ** min(self.retries, 8), _LONGEST_BACKOFF) * (
+            1 - random() / 4
+        )
+        if not fits(wait, self.scope):
+            raise error
+        self.retries += 1
+        _log.info("%r failed (%s, status %s); retrying in %.2f s", self._attempt, error.kind, error.status, wait)
+        if self._span:
+            self._span.retried(error, wait)
+        if self._session.hooks.retry:
+            self._session.hooks.retry(self._attempt, error, wait)
+        if isinstance(error, RateLimitError):
+            self._session.pacer.hold(self.request.model, wait)
+        else:
+            await self._session.pacer.sleep(wait, self.scope)
+
+    def end(self, outcome: object) -> None:
+        """Record the call's reply or exception."""
+        if span := self._span:
+            self._span = None
+            span.end(outcome)
+
+    def _classify(self, complaint: Complaint, *, failed: bool = False) -> Error:
+        rules = self.request.endpoint.errors + self._settings.errors
+        advice = self._headers.get("x-should-retry")
+        error = classify(complaint, self._status or 200, rules, failed=failed, advice=advice)
+        asked = waits.asked_in_headers(self._headers)
+        if isinstance(error, RateLimitError):
+            asked = asked or self._until_allowance(refused=True)
+        error.retry_after = asked or error.retry_after
+        return error
+
+    def _until_allowance(self, *, refused: bool) -> float | None:
+        allowances = self.request.endpoint.limits + self._settings.limits + waits.USUAL_ALLOWANCES
+        return waits.until_allowance(self._headers, allowances, refused=refused)
+
+    def _complete(self, error: Error) -> None:
+        """Add what the attempt knows, and take out the key in case the server echoed it."""
+        error.args = ((self._redact(error.message) or "")[:_LONGEST_MESSAGE],)
+        error.status = error.status or self._status
+        error.request_id = self._redact(self.request_id or error.request_id)
+        error.code, error.param = self._redact(error.code), self._redact(error.param)
+        if error.response and (reported := error.response.error):
+            reported.message = self._redact(reported.message)
+
+    def _redact(self, text: str | None) -> str | None:
+        return text and redact(text, [self._key, *secrets_in(self._attempt.headers)])
+
+
+def _request_id(headers: dict[str, str]) -> str | None:
+    for name in _REQUEST_ID_HEADERS:
+        if name in headers:
+            return headers[name]
+    return next(
+        (headers[name] for name in headers if name.endswith(("-request-id", "-correlation-id", "-call-id"))), None
+    )
+
+
+async def _error_body(exchange: Exchange) -> bytes:
+    body = bytearray()
+    try:
+        while len(body) < MAX_ERROR_BYTES and (chunk := await exchange.read()):
+            body += chunk
+    except NetworkError as error:
+        # The status already says what went wrong, so a body cut short is read as far as it came.
+        if not error.transient:
+            raise
+    finally:
+        await exchange.close()
+    return bytes(body)

@@ -1,0 +1,100 @@
+"""Reads a reply's body as JSON or as SSE, by what it holds: the content type is often absent or wrong."""
+
+from __future__ import annotations
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from typing import Any
+
+from respwire.calls.events import EventReader
+from respwire.errors import Error, NetworkError, ProtocolError, StreamCutError
+from respwire.limits import MAX_REPLY_BYTES, MAX_STREAM_BYTES, too_large
+from respwire.wire import sse
+from respwire.wire.complaints import readable
+from respwire.wire.json import loads
+from respwire.wire.unroll import unroll
+
+NO_EVENTS: Iterator[Any] = iter(())
+_SSE_OPENINGS = (b"data:", b"event:", b"id:", b"retry:", b":")
+_LONGEST_OPENING = 2**16
+
+
+class BodyReader:
+    """Is fed the bytes of one body, and gives the events that they finish."""
+
+    def __init__(self, events: EventReader, *, streaming: bool, content_type: str) -> None:
+        self._events = events
+        self._streaming = streaming
+        self._declared_stream = "event-stream" in content_type
+        self._opening = b""
+        self._json: list[bytes] | None = None
+        self._frames: sse.FrameSplitter | None = None
+        self._size = 0
+
+    def feed(self, chunk: bytes) -> Iterator[Any]:
+        self._size += len(chunk)
+        if self._frames is None:
+            return self._feed_unless_sse(chunk)
+        if self._size > MAX_STREAM_BYTES:
+            raise too_large("The stream", MAX_STREAM_BYTES)
+        return self._events.read(self._frames.feed(chunk))
+
+    def end(self, cut: NetworkError | None = None) -> Iterator[Any]:
+        """The last events. `cut` is the error that ended the body, if it did not end properly."""
+        if self._json is not None and cut is None:
+            yield from self._whole(b"".join(self._json))
+            return
+        if self._frames is not None:
+            last = self._frames.rest()
+            if _is_whole(sse.data_of(last)):
+                yield from self._events.read([last])
+            if cut is None:
+                yield from self._events.end()
+        if self._events.reply is None:
+            raise self._why_unfinished(cut)
+
+    def _feed_unless_sse(self, chunk: bytes) -> Iterator[Any]:
+        if self._size > MAX_REPLY_BYTES:
+            raise too_large("The reply", MAX_REPLY_BYTES)
+        if self._json is not None:
+            self._json.append(chunk)
+            return NO_EVENTS
+        opening = self._opening = (self._opening + chunk).lstrip().removeprefix(BOM_UTF8).lstrip()
+        if opening.startswith((b"{", b"[")):
+            self._json = [opening]
+        elif opening.startswith(_SSE_OPENINGS) or b"\ndata:" in opening or b"\rdata:" in opening:
+            self._frames = sse.FrameSplitter()
+            return self._events.read(self._frames.feed(opening))
+        elif len(opening) > _LONGEST_OPENING:
+            raise self._why_unfinished(None)
+        return NO_EVENTS
+
+    def _whole(self, body: bytes) -> Iterator[Any]:
+        reply = self._events.finisher.from_body(body)
+        if self._streaming:
+            for event in self._events.read_dicts(unroll(reply._document() | {"status": reply.status})):
+                if self._events.reply:
+                    self._events.reply = event.response = reply
+                yield event
+        self._events.reply = reply
+
+    def _why_unfinished(self, cut: NetworkError | None) -> Error:
+        could_be_sse = any(opening.startswith(self._opening) for opening in (*_SSE_OPENINGS, BOM_UTF8))
+        wanted_sse = self._streaming or self._declared_stream
+        if self._frames is not None or (self._json is None and could_be_sse and wanted_sse):
+            error = StreamCutError("The stream ended before its terminal event.")
+            error.__cause__ = cut
+            return error
+        if cut:
+            return cut
+        if not self._opening:
+            return ProtocolError("The reply is empty.")
+        return ProtocolError(f"The reply is neither JSON nor an event stream: {readable(self._opening)}")
+
+
+def _is_whole(data: bytes) -> bool:
+    """Whether the data that no blank line followed is all of an event."""
+    try:
+        return data == b"[DONE]" or isinstance(loads(data), dict)
+    except ProtocolError:
+        return False

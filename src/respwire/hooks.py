@@ -1,0 +1,41 @@
+"""Code that a caller gives a client, for what an overlay's data cannot say and for watching its calls."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from respwire.errors import Error
+
+
+class Attempt(msgspec.Struct):
+    """One try at a request."""
+
+    number: int
+    """Counts from 1."""
+    method: str
+    url: str
+    model: str | None
+    headers: dict[str, str]
+    """The headers, without the key. What a hook changes here is sent."""
+    body: bytes | None
+
+    def __repr__(self) -> str:
+        return f"<Attempt {self.number}: {self.method} {self.url.partition('?')[0]}>"
+
+
+class Hooks(msgspec.Struct, frozen=True, kw_only=True):
+    """Plain functions, on the async client too. An exception in one reaches the caller."""
+
+    request: Callable[[dict[str, Any]], dict[str, Any] | None] | None = None
+    """Gets each request body after the overlay's rules. It changes the body, or returns another."""
+    reply: Callable[[dict[str, Any]], dict[str, Any] | None] | None = None
+    """Gets each JSON reply and stream event before it is decoded. It changes the object, or returns another."""
+    attempt: Callable[[Attempt], object] | None = None
+    """Called before each attempt is sent."""
+    retry: Callable[[Attempt, Error, float], object] | None = None
+    """Called with a failed attempt, its error, and the seconds that will pass before the next."""
+    wait: Callable[[float], object] | None = None
+    """Called with the seconds of each wait, in place of sleeping. The wait still counts against `timeout`."""

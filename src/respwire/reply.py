@@ -1,0 +1,131 @@
+"""Replies as the caller meets them: the generated structs, with what the runtime knows beside the wire's fields."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import msgspec
+
+import respwire_types
+from respwire.errors import RefusalError
+from respwire.settings.replies import Usage
+from respwire.tokens import Tokens
+from respwire.wire.json import load_object
+from respwire.wire.usage import count_tokens
+from respwire_types import FunctionCall, Message, Part
+
+if TYPE_CHECKING:
+    from respwire.history import LeftOut
+
+
+class Origin(msgspec.Struct, frozen=True):
+    """Where a reply came from."""
+
+    endpoint: str
+    model: str | None
+
+
+class Source(msgspec.Struct):
+    """What a reply was decoded from. At least one of `raw` and `document` is set; the other is made when needed."""
+
+    raw: bytes | None = None
+    document: dict[str, Any] | None = None
+    """The reply in the Responses form, on both wires."""
+    request_id: str | None = None
+    origin: Origin | None = None
+    usage: Usage = Usage()
+    left_out: tuple[LeftOut, ...] = ()
+
+
+class Received:
+    """What every reply with output items has."""
+
+    __slots__ = ()
+
+    @cached_property
+    def _source(self) -> Source:
+        # Only a reply that was built by hand gets here.
+        return Source(msgspec.json.encode(self))
+
+    @property
+    def raw(self) -> bytes:
+        """The reply's JSON, with the fields that no type declares."""
+        source = self._source
+        if source.raw is None:
+            source.raw = msgspec.json.encode(source.document)
+        return source.raw
+
+    @property
+    def request_id(self) -> str | None:
+        """The vendor's id for the request."""
+        return self._source.request_id
+
+    @property
+    def origin(self) -> Origin | None:
+        """The endpoint that answered, and the model that was asked for."""
+        return self._source.origin
+
+    @property
+    def left_out(self) -> tuple[LeftOut, ...]:
+        """The items of the request's `History` that could not be sent."""
+        return self._source.left_out
+
+    @cached_property
+    def tokens(self) -> Tokens | None:
+        """Five counts that never overlap, and their total. `None` when the vendor sent no usage."""
+        return count_tokens(self._document().get("usage"), self._source.usage)
+
+    def wire_items(self) -> list[dict[str, Any]]:
+        """The output items as they came, with their undeclared fields."""
+        return [item for item in self._document().get("output") or () if isinstance(item, dict)]
+
+    def _document(self) -> dict[str, Any]:
+        return self._source.document or load_object(self.raw)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (*super().__reduce__()[:2], self.__dict__)
+
+    def __copy__(self) -> Self:
+        build, arguments, state = self.__reduce__()
+        twin: Self = build(*arguments)
+        twin.__dict__.update(state)
+        return twin
+
+
+class Response(Received, respwire_types.Response, kw_only=True, dict=True):
+    """A model's reply."""
+
+    @property
+    def output_text(self) -> str:
+        """The final answer, without commentary. Raises `RefusalError` if the model refused."""
+        if (refusal := self.refusal) is not None:
+            raise RefusalError(f"The model refused: {refusal}", request_id=self.request_id, response=self)
+        return answer_text(self)
+
+    @property
+    def refusal(self) -> str | None:
+        """What the model said in refusing, or `None` if it did not refuse."""
+        refusals = [part.refusal for part in _answer_parts(self) if part.type == "refusal"]
+        if any(refusals) or (refusals and not answer_text(self)):
+            return "".join(refusals)
+        return None
+
+    @property
+    def function_calls(self) -> list[FunctionCall]:
+        """The functions that the model wants called."""
+        return [item for item in self.output if item.type == "function_call"]
+
+
+class Compaction(Received, respwire_types.Compaction, kw_only=True, dict=True):
+    """A shorter conversation that can stand in for a long one."""
+
+
+def answer_text(reply: Response) -> str:
+    """The text of the messages that are not commentary."""
+    return "".join([part.text for part in _answer_parts(reply) if part.type == "output_text" or part.type == "text"])
+
+
+def _answer_parts(reply: Response) -> list[Part]:
+    messages = [item for item in reply.output if isinstance(item, Message) and item.phase != "commentary"]
+    return [part for message in messages for part in message.content]

@@ -1,0 +1,76 @@
+"""Finds and checks the key, and keeps it out of what the client reports."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+
+from respwire.errors import ConfigError
+from respwire.settings import Auth
+
+ApiKey = str | Callable[[], str] | Callable[[], Awaitable[str]]
+
+# Anything shorter is a placeholder, and blanking it would garble ordinary words.
+_SHORTEST_SECRET = 6
+
+
+class Credentials:
+    """One vendor's key: the caller's, or else the one in that vendor's own variable."""
+
+    def __init__(self, auth: Auth, api_key: ApiKey | None, vendor: str, *, asynchronous: bool) -> None:
+        self.header = auth.header.lower()
+        self._prefix = auth.prefix
+        self._asynchronous = asynchronous
+        self._function = api_key if callable(api_key) else None
+        self._key: str | None = None
+        if api_key is None:
+            found = os.environ.get(auth.env, "").strip() if auth.env else ""
+            if not found and auth.required:
+                ways = f"set {auth.env} or pass api_key" if auth.env else "pass api_key"
+                raise ConfigError(f"{vendor} needs a key: {ways}.")
+            self._key = _checked(found, str(auth.env)) if found else None
+        elif self._function is None:
+            self._key = _checked(api_key, "api_key")
+
+    @property
+    def present(self) -> bool:
+        return bool(self._key or self._function)
+
+    async def key(self) -> str | None:
+        """The key for one attempt. A function is asked each time, since its token can expire between attempts."""
+        if self._function is None:
+            return self._key
+        key = self._function()
+        if isinstance(key, Awaitable):
+            if not self._asynchronous:
+                getattr(key, "close", lambda: None)()
+                raise ConfigError("An async api_key function needs the AsyncClient.")
+            key = await key
+        return _checked(key, "What the api_key function returned")
+
+    def signed(self, headers: dict[str, str], key: str | None) -> dict[str, str]:
+        return headers | {self.header: self._prefix + key} if key else headers
+
+
+def secrets_in(headers: Mapping[str, str]) -> list[str]:
+    """The values of headers that look like credentials, without a scheme such as `Bearer`."""
+    return [value.rpartition(" ")[2] for name, value in headers.items() if re.search("auth|api.?key|secret", name)]
+
+
+def redact(text: str, secrets: Iterable[str | None]) -> str:
+    for secret in secrets:
+        if secret and len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "[redacted]")
+    return text
+
+
+def _checked(key: object, source: str) -> str:
+    if not isinstance(key, str):
+        raise ConfigError(f"{source} must be a string, not {type(key).__name__}.")
+    key = key.strip()
+    if not key:
+        raise ConfigError(f"{source} is empty.")
+    if not (key.isascii() and key.isprintable()):
+        raise ConfigError(f"{source} holds a line break, or another character that a key cannot have.")
+    return key

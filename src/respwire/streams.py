@@ -1,0 +1,125 @@
+"""A response as it is made: its events one by one, and the reply that they add up to."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Iterator
+from typing import Any, Generic, Self, TypeVar, cast
+
+from respwire.blocking import finish
+from respwire.calls.flow import Flow
+from respwire.calls.plan import Plan, plan_creation
+from respwire.reply import Response, answer_text
+from respwire.session import Session
+
+E_co = TypeVar("E_co", covariant=True)
+R_co = TypeVar("R_co", bound=Response, covariant=True)
+
+
+class _BaseStream(Generic[E_co, R_co]):
+    def __init__(self, session: Session, params: dict[str, Any] | Plan) -> None:
+        plan = params if isinstance(params, Plan) else plan_creation(session, params, streaming=True)
+        self._flow = Flow(session, plan, streaming=True)
+
+    @property
+    def response(self) -> R_co:
+        """The reply so far, and the whole reply once the last event has come."""
+        return cast("R_co", self._flow.response)
+
+
+class Stream(_BaseStream[E_co, R_co]):
+    """Iterates the events of a response. Leaving its `with` block frees the connection."""
+
+    def __enter__(self) -> Self:
+        finish(self._flow.advance(until_open=True))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> E_co:
+        event: E_co | None = self._flow.take() or finish(self._flow.advance())
+        if event is None:
+            raise StopIteration
+        return event
+
+    def text(self) -> Iterator[str]:
+        """Iterate the pieces of the answer, without commentary. Raises `RefusalError` if the model refused."""
+        answer = _Answer(self._flow)
+        for event in self:
+            if delta := answer.delta(event):
+                yield delta
+        if rest := answer.rest():
+            yield rest
+
+    def finish(self) -> R_co:
+        """Read the events that are left, and give the whole reply."""
+        return cast("R_co", finish(self._flow.gather()))
+
+    def close(self) -> None:
+        """Stop the stream. Any thread can call this."""
+        finish(self._flow.close())
+
+
+class AsyncStream(_BaseStream[E_co, R_co]):
+    """Iterates the events of a response. Leaving its `async with` block frees the connection."""
+
+    async def __aenter__(self) -> Self:
+        await self._flow.advance(until_open=True)
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> E_co:
+        event: E_co | None = self._flow.take() or await self._flow.advance()
+        if event is None:
+            raise StopAsyncIteration
+        return event
+
+    async def text(self) -> AsyncIterator[str]:
+        """Iterate the pieces of the answer, without commentary. Raises `RefusalError` if the model refused."""
+        answer = _Answer(self._flow)
+        async for event in self:
+            if delta := answer.delta(event):
+                yield delta
+        if rest := answer.rest():
+            yield rest
+
+    async def finish(self) -> R_co:
+        """Read the events that are left, and give the whole reply."""
+        return cast("R_co", await self._flow.gather())
+
+    async def close(self) -> None:
+        """Stop the stream."""
+        await self._flow.close()
+
+
+class _Answer:
+    """Picks the pieces of the answer out of a stream's events."""
+
+    def __init__(self, flow: Flow) -> None:
+        self._flow = flow
+        self._given = (
+            [answer_text(flow.response)] if flow.events and (flow.events.has_output or flow.events.reply) else []
+        )
+
+    def delta(self, event: Any) -> str:
+        if event.type != "response.output_text.delta" or self._flow.events is None:
+            return ""
+        draft = self._flow.events.items.current
+        if draft and draft.item.get("phase") == "commentary":
+            return ""
+        delta: str = event.delta
+        self._given.append(delta)
+        return delta
+
+    def rest(self) -> str:
+        """What the answer holds beyond its deltas, from a server that sends some of it only at the end."""
+        answer, given = self._flow.response.output_text, "".join(self._given)
+        return answer[len(given) :] if answer.startswith(given) else ""

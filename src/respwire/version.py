@@ -1,0 +1,3 @@
+"""The version of respwire."""
+
+VERSION = "0.1.0"

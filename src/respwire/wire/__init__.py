@@ -1,0 +1,1 @@
+"""Reading what a server sends, with no I/O: JSON, SSE, events, usage, errors and waits."""

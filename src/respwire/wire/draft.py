@@ -1,0 +1,78 @@
+"""One output item while it is being streamed, kept as JSON so that no undeclared field is lost."""
+
+from typing import Any
+
+from respwire.wire.texts import Place
+
+Json = dict[str, Any]
+
+
+class Text:
+    """A text that grows, and the part that it will sit in."""
+
+    __slots__ = ("ended", "index", "part", "pieces", "place")
+
+    def __init__(self, place: Place, index: int | None) -> None:
+        self.place = place
+        self.index = index
+        self.part: Json = {"type": place.part}
+        self.pieces: list[str] = []
+        self.ended = False
+
+    def joined(self) -> str:
+        self.pieces[:] = ["".join(self.pieces)]
+        return self.pieces[0]
+
+
+class Draft:
+    """What the events have said so far about one item."""
+
+    __slots__ = ("_latest", "announced", "done", "index", "item", "texts")
+
+    def __init__(self, item: Json, index: int | None, *, announced: bool) -> None:
+        self.item = item
+        self.index = index
+        self.announced = announced
+        """Whether an `output_item.added` event opened it."""
+        self.done: Json | None = None
+        self.texts: list[Text] = []
+        self._latest: dict[tuple[Place, int | None], Text] = {}
+
+    def text(self, place: Place, index: int | None, *, anew: bool) -> Text:
+        """The text at a place. With `anew`, one that has ended is followed by another, whatever the index says."""
+        text = self._latest.get((place, index))
+        if text is None and self.texts and self.texts[-1].place is place and None in (index, self.texts[-1].index):
+            text = self.texts[-1]
+        if text is None or (anew and text.ended and place.part):
+            text = self._latest[place, index] = Text(place, index)
+            self.texts.append(text)
+        return text
+
+    def json(self) -> Json:
+        """The item as it stands."""
+        item = dict(self.item)
+        lists: dict[str, list[Json]] = {}
+        for text in self.texts:
+            place, joined = text.place, text.joined()
+            if place.parts:
+                lists.setdefault(place.parts, []).append(text.part | {place.field: joined})
+            elif joined:
+                item[place.field] = joined
+        item |= lists
+        if self.done is None:
+            return item
+        item.pop("status", None)
+        item.pop("encrypted_content", None)  # The copy that opens an item can be incomplete.
+        whole: Json = filled(self.done, item)
+        return whole
+
+
+def filled(last_word: Any, earlier: Any) -> Any:
+    """`last_word`, with what is absent or empty in it taken from `earlier`."""
+    if isinstance(last_word, dict) and isinstance(earlier, dict):
+        if last_word.get("type") not in (None, earlier.get("type")):
+            return last_word
+        return last_word | {name: filled(last_word.get(name), value) for name, value in earlier.items() if value}
+    if isinstance(last_word, list) and isinstance(earlier, list) and len(last_word) == len(earlier):
+        return list(map(filled, last_word, earlier))
+    return earlier if last_word in (None, "", []) else last_word

@@ -1,0 +1,58 @@
+"""Untyped JSON, read as leniently as real servers need and no deeper than the limit."""
+
+import json
+from itertools import accumulate
+from typing import Any
+
+import msgspec
+
+from respwire.errors import ProtocolError
+from respwire.limits import MAX_DEPTH
+
+REFUSED = (msgspec.MsgspecError, UnicodeError)
+"""What msgspec raises for JSON or values that it does not take."""
+
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_STEP = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
+
+
+def check_depth(data: bytes) -> None:
+    """Refuse JSON that is nested past the limit, before a recursive decoder meets it."""
+    if len(data) <= MAX_DEPTH or data.count(b"{") + data.count(b"[") <= MAX_DEPTH:
+        return
+    structure = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+    brackets = b"".join(structure.replace(b'""', b"").split(b'"')[::2])
+    if any(map(MAX_DEPTH.__lt__, accumulate(map(_STEP.__getitem__, brackets)))):
+        raise ProtocolError(f"The reply is nested deeper than the limit of {MAX_DEPTH} levels.")
+
+
+def loads(data: bytes) -> Any:
+    """Decode JSON. Half a surrogate pair is kept, since the other half may be in the next event."""
+    check_depth(data)
+    try:
+        return msgspec.json.decode(data)
+    except REFUSED:
+        pass
+    try:
+        return json.loads(data)
+    except ValueError as error:
+        raise ProtocolError(f"The reply is not valid JSON: {error}.") from error
+
+
+def load_object(data: bytes) -> dict[str, Any]:
+    """Decode JSON that must be an object, into valid Unicode."""
+    document = loads(data)
+    if not isinstance(document, dict):
+        raise ProtocolError("The reply is JSON, but not an object.")
+    return mend(document) if b"\\ud" in data or b"\\uD" in data else document
+
+
+def mend(value: Any) -> Any:
+    """A copy in which the halves of surrogate pairs are joined, and a half on its own is U+FFFD."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, dict):
+        return {mend(key): mend(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [mend(member) for member in value]
+    return value

@@ -1,0 +1,158 @@
+"""The sync and async clients. Each generated vendor module subclasses them with its own types."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import respwire
+from respwire.blocking import finish
+from respwire.errors import ConfigError
+from respwire.resources.conversations import AsyncConversations, Conversations
+from respwire.resources.responses import AsyncResponses, Responses
+from respwire.session import Session
+from respwire.vendor import PLAIN, Vendor
+
+if TYPE_CHECKING:
+    import httpx
+
+    from respwire.embeddings import AsyncEmbedder, Embedder
+    from respwire.hooks import Hooks
+    from respwire.resources.embeddings import AsyncEmbeddings, Embeddings
+    from respwire.session.credentials import ApiKey
+    from respwire.settings import Wire
+
+
+class _BaseClient:
+    _vendor: ClassVar[Vendor] = PLAIN
+    _asynchronous: ClassVar[bool]
+
+    def __init__(
+        self,
+        vendor: Vendor | None = None,
+        *,
+        base_url: str | None = None,
+        api_key: ApiKey | None = None,
+        headers: Mapping[str, str] | None = None,
+        variables: Mapping[str, str] | None = None,
+        timeout: float = 600,
+        max_retries: int = 2,
+        http_client: httpx.Client | httpx.AsyncClient | None = None,
+        wire: Wire | None = None,
+        hooks: Hooks | None = None,
+        fast: bool = False,
+    ) -> None:
+        """Check the options. Nothing is sent yet.
+
+        Args:
+            vendor: From `respwire_vendors.load` or `Vendor.from_file`. A generated client has its own.
+            base_url: Replaces the vendor's address.
+            api_key: The key, or a function that gives one for each attempt. By default, from the vendor's variable.
+            headers: Sent with every request.
+            variables: Values for the placeholders in the vendor's overlay.
+            timeout: Seconds for a whole call with its retries, or for each wait in a stream.
+            max_retries: How often a call is tried again after a passing fault.
+            http_client: Your own httpx client, which you close yourself.
+            wire: `"chat"` makes the `responses` calls speak Chat Completions.
+            hooks: Your functions to change or watch what is sent and received.
+            fast: On the async client, use the transport of the `fast` extra.
+        """
+        if vendor is not None and self._vendor not in (PLAIN, vendor):
+            raise ConfigError(f"This client is for {self._vendor.title}. For another vendor, use respwire.Client.")
+        self._session = Session(
+            self._vendor if vendor is None else vendor,
+            asynchronous=self._asynchronous,
+            base_url=base_url,
+            api_key=api_key,
+            headers=headers,
+            variables=variables,
+            timeout=timeout,
+            max_retries=max_retries,
+            http_client=http_client,
+            wire=wire,
+            hooks=hooks,
+            fast=fast,
+        )
+
+    @property
+    def vendor(self) -> Vendor:
+        """Whom this client speaks to."""
+        return self._session.vendor
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} for {self.vendor.id}>"
+
+
+class Client(_BaseClient):
+    """Speaks to one vendor. Threads can share it."""
+
+    _asynchronous = False
+
+    @cached_property
+    def responses(self) -> Responses:
+        """Asks a model."""
+        return Responses(self._session)
+
+    @cached_property
+    def conversations(self) -> Conversations:
+        """Conversations that the vendor stores."""
+        return Conversations(self._session)
+
+    @cached_property
+    def embeddings(self) -> Embeddings:
+        """Single embedding requests."""
+        from respwire.resources.embeddings import Embeddings
+
+        return Embeddings(self._session)
+
+    def embedder(self, model: str, dimensions: int | None = None) -> Embedder:
+        """Embeds any number of texts in one space."""
+        return respwire.embeddings.Embedder(self._session, model, dimensions)
+
+    def close(self) -> None:
+        """Close the connections, and end the calls under way. Any thread can call this."""
+        finish(self._session.transport.close())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class AsyncClient(_BaseClient):
+    """Speaks to one vendor, under asyncio. Tasks can share it."""
+
+    _asynchronous = True
+
+    @cached_property
+    def responses(self) -> AsyncResponses:
+        """Asks a model."""
+        return AsyncResponses(self._session)
+
+    @cached_property
+    def conversations(self) -> AsyncConversations:
+        """Conversations that the vendor stores."""
+        return AsyncConversations(self._session)
+
+    @cached_property
+    def embeddings(self) -> AsyncEmbeddings:
+        """Single embedding requests."""
+        from respwire.resources.embeddings import AsyncEmbeddings
+
+        return AsyncEmbeddings(self._session)
+
+    def embedder(self, model: str, dimensions: int | None = None) -> AsyncEmbedder:
+        """Embeds any number of texts in one space."""
+        return respwire.embeddings.AsyncEmbedder(self._session, model, dimensions)
+
+    async def close(self) -> None:
+        """Close the connections, and end the calls under way."""
+        await self._session.transport.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()

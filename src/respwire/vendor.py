@@ -48,6 +48,12 @@ class Vendor:
         """The settings for a model: the vendor's, then those of each `models` pattern that matches, in order."""
         return self._cached_settings(model if isinstance(model, str) else None)
 
+    def all_settings(self) -> list[Settings]:
+        """The vendor's own settings, then those under each `models` pattern."""
+        own = self._data.get("settings", {})
+        updates = ({}, *self._data.get("models", {}).values())
+        return [msgspec.convert(merged(own, update), Settings) for update in updates]
+
     def parameters(self, root: str) -> Mapping[str, Any]:
         """The parameter names of a request, such as `CreateResponse`."""
         names: dict[str, Any] = self._accepted[root]

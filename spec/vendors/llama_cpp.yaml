@@ -1,0 +1,35 @@
+overlay: 1.1.0
+info: {title: llama.cpp, version: "1"}
+actions:
+  - target: $
+    update:
+      x-vendor:
+        evidence: live
+        notes: Embeddings need a server started with `--embeddings`.
+        base_url: http://localhost:8080/v1
+        auth: {env: LLAMA_API_KEY, required: false}
+        errors:
+          # These faults of the request come as 500, which would be retried.
+          - {status: 500, pattern: too large to process, kind: context_length}
+          - {status: 500, pattern: "input is not supported|requires --jinja|cannot use both|failed to parse (tools|messages)", kind: bad_request}
+          - {code: not_supported_error, kind: bad_request}
+        responses:
+          headers: &close {connection: close} # It closes after a stream, although it promises to keep the connection.
+          map:
+            text.format: # JSON mode is ignored, and a schema is enforced.
+              json_object: &any_object {type: json_schema, name: object, schema: {type: object}}
+          default: {"input[type=message].type": message} # It cannot read an assistant message without one.
+          rename: {text.format: response_format} # Only the chat form is enforced.
+          reasoning: {replay: text, include: false}
+          reply: {cutoff: tokens} # It calls a cut-off completed.
+        chat:
+          headers: *close
+        embeddings: {encoding: base64}
+
+  # It keeps no state, and would refuse or ignore these.
+  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'max_tool_calls']
+    remove: true
+  - target: $.components.schemas.CreateResponse.properties['store', 'background']
+    update: {const: false}
+  - target: $.components.schemas.CreateEmbedding.properties.dimensions
+    remove: true

@@ -1,0 +1,29 @@
+overlay: 1.1.0
+info: {title: Ollama, version: "1"}
+actions:
+  - target: $
+    update:
+      x-vendor:
+        evidence: live
+        notes: >-
+          Silently cuts a prompt, or a text to embed, that is longer than the model's context.
+          Its cloud (`base_url="https://ollama.com/v1"`) does not enforce schemas.
+        base_url: http://localhost:11434/v1
+        auth: {env: OLLAMA_API_KEY, required: false}
+        responses:
+          drop: [parallel_tool_calls]
+          map:
+            input[type=message].role: {developer: system} # A model's template never sees a developer message.
+            text.format: # JSON mode is ignored, and a schema is enforced.
+              json_object: {type: json_schema, name: object, schema: {type: object}}
+          reasoning: {replay: text, include: false}
+          reply: {cutoff: tokens} # It calls a cut-off completed.
+        chat:
+          drop: [parallel_tool_calls]
+        embeddings: {encoding: base64, cuts_long_texts: true}
+
+  # It keeps no state, and would ignore these without a word.
+  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'max_tool_calls', 'top_logprobs']
+    remove: true
+  - target: $.components.schemas.CreateResponse.properties['store', 'background']
+    update: {const: false}

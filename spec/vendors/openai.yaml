@@ -1,0 +1,29 @@
+overlay: 1.1.0
+info: {title: OpenAI, version: "1"}
+actions:
+  - target: $
+    update:
+      x-vendor:
+        evidence: recordings
+        notes: Reasoning models refuse `temperature` and `top_p` unless the effort is `none`.
+        base_url: https://api.openai.com/v1
+        base_url_env: OPENAI_BASE_URL
+        auth: {env: OPENAI_API_KEY}
+        variables:
+          organization: {env: OPENAI_ORG_ID}
+          project: {env: OPENAI_PROJECT_ID}
+        headers: {openai-organization: "{organization}", openai-project: "{project}"}
+        responses:
+          default: {store: false} # It stores prompts unless told not to.
+        chat:
+          rename: {max_tokens: max_completion_tokens} # Reasoning models refuse the older name.
+        embeddings: {max_items: 2048, max_tokens: 300000, encoding: base64}
+        models:
+          text-embedding-3-small: {embeddings: {dimensions: 1536}}
+          text-embedding-3-large: {embeddings: {dimensions: 3072}}
+          text-embedding-ada-002: {embeddings: {reject: [dimensions]}}
+          "ft:*": # Fine-tuned models enforce fewer keywords.
+            responses: &fine_tuned
+              schema:
+                strip: [pattern, format, minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf, minItems, maxItems]
+            chat: *fine_tuned

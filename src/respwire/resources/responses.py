@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack, overload
 
 import respwire
 from respwire.blocking import finish, iterate
@@ -14,13 +14,13 @@ from respwire.session import Session
 from respwire.streams import AsyncStream, Stream
 
 if TYPE_CHECKING:
-    from typing_extensions import TypeForm, TypeVar
+    from typing_extensions import TypeForm
 
     from respwire.reply import Compaction, Response
     from respwire.structured import AsyncObjectStream, ObjectStream, Parsed
     from respwire_types import Deleted, Event, Item, TokenCount, params
 
-    T = TypeVar("T", default=Any)
+T = TypeVar("T")
 
 
 class Responses:
@@ -41,17 +41,27 @@ class Responses:
         """Get the whole answer as text. A refusal, a cut-off or an empty answer raises."""
         return whole_answer(self.create(**parameters))
 
+    @overload
+    def parse(self, schema: TypeForm[T], /, **parameters: Unpack[params.CreateResponse]) -> Parsed[T, Response]: ...
+    @overload
     def parse(
-        self, schema: TypeForm[T] | Mapping[str, Any], /, **parameters: Unpack[params.CreateResponse]
-    ) -> Parsed[T, Response]:
+        self, schema: Mapping[str, Any], /, **parameters: Unpack[params.CreateResponse]
+    ) -> Parsed[Any, Response]: ...
+    def parse(self, schema: Any, /, **parameters: Any) -> Any:
         """Get the answer as a validated value of a type, or of a JSON Schema."""
-        return finish(respwire.structured.parse(self._session, schema, {**parameters}))
+        return finish(respwire.structured.parse(self._session, schema, parameters))
 
+    @overload
     def stream_parse(
-        self, schema: TypeForm[T] | Mapping[str, Any], /, **parameters: Unpack[params.CreateResponse]
-    ) -> ObjectStream[T, Response]:
+        self, schema: TypeForm[T], /, **parameters: Unpack[params.CreateResponse]
+    ) -> ObjectStream[T, Response]: ...
+    @overload
+    def stream_parse(
+        self, schema: Mapping[str, Any], /, **parameters: Unpack[params.CreateResponse]
+    ) -> ObjectStream[Any, Response]: ...
+    def stream_parse(self, schema: Any, /, **parameters: Any) -> Any:
         """Like `parse`, but iterates the object as it grows. Use it in a `with` block."""
-        return respwire.structured.ObjectStream(self._session, schema, {**parameters})
+        return respwire.structured.ObjectStream(self._session, schema, parameters)
 
     def run(
         self,
@@ -128,17 +138,29 @@ class AsyncResponses:
         """Get the whole answer as text. A refusal, a cut-off or an empty answer raises."""
         return whole_answer(await self.create(**parameters))
 
+    @overload
     async def parse(
-        self, schema: TypeForm[T] | Mapping[str, Any], /, **parameters: Unpack[params.CreateResponse]
-    ) -> Parsed[T, Response]:
+        self, schema: TypeForm[T], /, **parameters: Unpack[params.CreateResponse]
+    ) -> Parsed[T, Response]: ...
+    @overload
+    async def parse(
+        self, schema: Mapping[str, Any], /, **parameters: Unpack[params.CreateResponse]
+    ) -> Parsed[Any, Response]: ...
+    async def parse(self, schema: Any, /, **parameters: Any) -> Any:
         """Get the answer as a validated value of a type, or of a JSON Schema."""
-        return await respwire.structured.parse(self._session, schema, {**parameters})
+        return await respwire.structured.parse(self._session, schema, parameters)
 
+    @overload
     def stream_parse(
-        self, schema: TypeForm[T] | Mapping[str, Any], /, **parameters: Unpack[params.CreateResponse]
-    ) -> AsyncObjectStream[T, Response]:
+        self, schema: TypeForm[T], /, **parameters: Unpack[params.CreateResponse]
+    ) -> AsyncObjectStream[T, Response]: ...
+    @overload
+    def stream_parse(
+        self, schema: Mapping[str, Any], /, **parameters: Unpack[params.CreateResponse]
+    ) -> AsyncObjectStream[Any, Response]: ...
+    def stream_parse(self, schema: Any, /, **parameters: Any) -> Any:
         """Like `parse`, but iterates the object as it grows. Use it in an `async with` block."""
-        return respwire.structured.AsyncObjectStream(self._session, schema, {**parameters})
+        return respwire.structured.AsyncObjectStream(self._session, schema, parameters)
 
     async def run(
         self,

@@ -1,0 +1,120 @@
+"""Writes a scripted reply as the bytes that a vendor would send."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from random import Random
+from typing import Any, NamedTuple
+
+import msgspec
+
+from respwire.testing.request import SeenRequest
+from respwire.wire.draft import Json
+from respwire.wire.unroll import unroll
+
+_DIMENSIONS = 8
+
+
+class Body(NamedTuple):
+    content_type: str | None
+    content: bytes | Iterable[bytes]
+
+
+def document(content: Json) -> Body:
+    return Body("application/json", json.dumps(content).encode())
+
+
+def event_stream(events: Iterable[Json | str]) -> Body:
+    return Body("text/event-stream", map(_frame, events))
+
+
+def generation(request: SeenRequest, output: list[Json], fields: Json) -> Body:
+    """A response, on the request's wire and in the form that it asks for."""
+    response = {
+        "id": "resp_scripted",
+        "object": "response",
+        "created_at": 0,
+        "model": request.json.get("model"),
+        "status": "completed",
+        "output": output,
+        "usage": {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15},
+    } | fields
+    streaming = "event-stream" in request.headers.get("accept", "")
+    if "messages" in request.json:
+        return event_stream(_chunks(response)) if streaming else document(_completion(response))
+    return event_stream(unroll(response, _words)) if streaming else document(response)
+
+
+def structured_answer(request: SeenRequest, value: Any) -> str:
+    """The JSON that a model would write for `value`, under the request's schema."""
+    plain = value.model_dump(mode="json", by_alias=True) if hasattr(value, "model_dump") else value
+    return msgspec.json.encode(plain).decode()
+
+
+def embeddings(request: SeenRequest, rows: list[list[float]] | None) -> Body:
+    given = request.json.get("input", [])
+    texts = given if isinstance(given, list) else [given]
+    if rows is None:
+        rows = [_unit_vector(str(text), request.json.get("dimensions", _DIMENSIONS)) for text in texts]
+    data = [{"object": "embedding", "index": index, "embedding": row} for index, row in enumerate(rows)]
+    usage = {"prompt_tokens": len(texts), "total_tokens": len(texts)}
+    return document({"object": "list", "model": request.json.get("model"), "data": data, "usage": usage})
+
+
+def _unit_vector(text: str, dimensions: int) -> list[float]:
+    random = Random(text)
+    values = [random.gauss() for _ in range(dimensions)]
+    length = math.hypot(*values)
+    return [value / length for value in values]
+
+
+def _frame(event: Json | str) -> bytes:
+    if isinstance(event, str):
+        return f"data: {event}\n\n".encode()
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n".encode()
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\s*\S{1,12}|\s+", text)
+
+
+def _completion(response: Json) -> Json:
+    parts = [part for item in response["output"] for part in item.get("content") or ()]
+    message: Json = {"role": "assistant"}
+    for name, kind, field in (
+        ("reasoning_content", "reasoning_text", "text"),
+        ("content", "output_text", "text"),
+        ("refusal", "refusal", "refusal"),
+    ):
+        if text := "".join(part[field] for part in parts if part["type"] == kind):
+            message[name] = text
+    if calls := [item for item in response["output"] if item["type"] == "function_call"]:
+        message["tool_calls"] = [
+            {"id": call["call_id"], "type": "function", "function": {key: call[key] for key in ("name", "arguments")}}
+            for call in calls
+        ]
+    reason = "length" if response["status"] == "incomplete" else "tool_calls" if calls else "stop"
+    usage = response["usage"] and {
+        name.replace("input", "prompt").replace("output", "completion"): count
+        for name, count in response["usage"].items()
+    }
+    choices = [{"index": 0, "message": message, "finish_reason": reason}]
+    return {"id": response["id"], "model": response["model"], "choices": choices, "usage": usage}
+
+
+def _chunks(response: Json) -> Iterator[Json | str]:
+    completion = _completion(response)
+    (choice,) = completion.pop("choices")
+    usage = completion.pop("usage")
+    message = choice["message"]
+    deltas = [{"role": message.pop("role")}]
+    calls = message.pop("tool_calls", ())
+    deltas += [{name: word} for name, text in message.items() for word in _words(text)]
+    deltas += [{"tool_calls": [call | {"index": index}]} for index, call in enumerate(calls)]
+    for delta in deltas:
+        yield completion | {"choices": [{"index": 0, "delta": delta}]}
+    yield completion | {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]}
+    yield completion | {"choices": [], "usage": usage}
+    yield "[DONE]"

@@ -23,6 +23,9 @@ MAX_WAIT_SECONDS = 120.0
 CONNECT_SECONDS = 5.0
 """To connect, for each attempt."""
 
+CLOSING_SECONDS = 2.0
+"""Of silence after a chat stream's finish reason. Usage and `[DONE]` can follow it, but need not."""
+
 
 def too_large(what: str, limit: int) -> ProtocolError:
     """The refusal of something that is past its limit of size."""

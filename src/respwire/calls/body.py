@@ -48,8 +48,7 @@ class BodyReader:
             last = self._frames.rest()
             if _is_whole(sse.data_of(last)):
                 yield from self._events.read([last])
-            if cut is None:
-                yield from self._events.end()
+            yield from self._events.end()
         if self._events.reply is None:
             raise self._why_unfinished(cut)
 

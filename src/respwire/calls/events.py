@@ -44,6 +44,8 @@ class EventReader:
         self.resumable = False
         """Whether to track `last_sequence`, and skip the events up to it."""
         self.last_sequence: int | None = None
+        self.is_closing = False
+        """Whether the answer is whole, though the stream has not ended."""
         self._decode = decoder(expected.event_type)
         self._repair: EventRepair | None = None
         self._progress: list[bytes] = []
@@ -65,6 +67,7 @@ class EventReader:
             if self._chat:
                 check_depth(data)
                 yield from self.read_dicts(self._chat.feed(data))
+                self.is_closing = self._chat.is_closing
             elif event := self.take(data, frame):
                 yield event
 

@@ -10,7 +10,8 @@ from respwire.calls.body import NO_EVENTS, BodyReader
 from respwire.calls.events import EventReader
 from respwire.calls.finishing import Finisher
 from respwire.calls.plan import Plan, plan_without_reasoning
-from respwire.errors import ClosedError, Error, NetworkError, StreamCutError
+from respwire.errors import ClosedError, DeadlineError, Error, NetworkError, StreamCutError
+from respwire.limits import CLOSING_SECONDS
 from respwire.reply import Response
 from respwire.session import Session
 from respwire.session.address import segment
@@ -69,7 +70,8 @@ class Flow:
                         return None
                     else:
                         try:
-                            chunk = await self._exchange.read()
+                            closing = self.events and self.events.is_closing
+                            chunk = await (_last_bytes(self._exchange, attempts) if closing else self._exchange.read())
                             self._pending = self._body.feed(chunk) if chunk else self._body.end()
                         except NetworkError as error:
                             if not error.transient:
@@ -157,6 +159,18 @@ class Flow:
         if isinstance(error, Error):
             self._failure = error
         await self.close()
+
+
+async def _last_bytes(exchange: Exchange, attempts: Attempts) -> bytes:
+    """The answer is whole, so a server that falls silent has ended the stream."""
+    deadline = attempts.scope.deadline
+    attempts.scope.deadline = min(deadline, monotonic() + CLOSING_SECONDS)
+    try:
+        return await exchange.read()
+    except DeadlineError:
+        return b""
+    finally:
+        attempts.scope.deadline = deadline
 
 
 def _partial_if_readable(events: EventReader) -> Response | None:

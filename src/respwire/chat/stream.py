@@ -1,5 +1,7 @@
 """Translates a chat stream into Responses events."""
 
+from typing import Any
+
 from respwire.chat.calls import Calls
 from respwire.chat.chunk import plain_text
 from respwire.chat.content import REASONING_FIELDS, read_annotations, read_calls, read_logprobs, read_pieces
@@ -10,6 +12,7 @@ from respwire.chat.outcome import COMPLETED, IN_PROGRESS, Outcome, build_respons
 from respwire.chat.values import Json, read_object, read_objects
 from respwire.errors import ProtocolError
 from respwire.settings.chat import ChatEndpoint
+from respwire.wire.complaints import is_error
 from respwire.wire.json import loads
 
 _TRANSLATED = frozenset({"role", "content", "refusal", "tool_calls", "function_call", *REASONING_FIELDS})
@@ -17,7 +20,7 @@ _PER_CHUNK = frozenset({"delta", "message", "text", "logprobs", "finish_reason"}
 
 
 class ChatStream:
-    """Is fed the payloads of one chat stream, and returns the events that each one means."""
+    """Is fed the payloads of one chat stream, and returns the events that each one means, up to a terminal one."""
 
     def __init__(self, endpoint: ChatEndpoint) -> None:
         self._endpoint = endpoint
@@ -30,28 +33,25 @@ class ChatStream:
         self._reasoning_field: str | None = None
         self._outcome: Outcome | None = None
         self._started = False
-        self._ended = False
 
     def feed(self, frame: bytes) -> list[Json]:
         """The events for one SSE data payload."""
-        if self._ended:
-            return []
         if (plain := plain_text(frame)) and (events := self._writer.extend(*plain)):
             return events
-        if frame.strip() == b"[DONE]":
+        if frame == b"[DONE]":
             return self._done()
-        chunk = loads(frame)
-        if not isinstance(chunk, dict):
-            raise ProtocolError("a chunk of the chat stream is not an object")
-        self._read_chunk(chunk)
+        self._read_chunk(loads(frame))
         return self._writer.take()
+
+    @property
+    def is_closing(self) -> bool:
+        """Whether the finish reason has come, so that at most usage and `[DONE]` can follow."""
+        return self._outcome is not None
 
     def finish(self) -> list[Json]:
         """The closing and terminal events, or none if the stream has not said that it is over."""
-        outcome = self._outcome
-        if self._ended or outcome is None:
+        if (outcome := self._outcome) is None:
             return []
-        self._ended = True
         opaque = opaque_fields(merge_deltas(self._untranslated), self._endpoint)
         self._writer.close(cut=outcome is not COMPLETED, opaque=opaque)
         response = build_response(self._fields, self._choice, self._writer.output, outcome)
@@ -80,16 +80,20 @@ class ChatStream:
             self._outcome = COMPLETED
         return self.finish()
 
-    def _read_chunk(self, chunk: Json) -> None:
-        _update(self._fields, chunk)
-        error = chunk.get("error") or (chunk if "error" in (chunk.get("object"), chunk.get("type")) else None)
-        for choice in read_objects(chunk.get("choices"), "choices"):
-            if not choice.get("index"):
-                self._read_choice(choice)
-                error = error or choice.get("error")
+    def _read_chunk(self, chunk: Any) -> None:
+        error = chunk if is_error(chunk) else None
+        if isinstance(chunk, dict):
+            _update(self._fields, chunk)
+            for choice in read_objects(chunk.get("choices"), "choices"):
+                if not choice.get("index"):
+                    self._read_choice(choice)
+                    error = error or (choice if choice.get("error") else None)
+        elif error:
+            error = chunk[0]
+        else:
+            raise ProtocolError("A chunk of the chat stream is not an object.")
         if error:
-            self._ended = True
-            self._writer.emit({"type": "error", "error": error_object(error)})
+            self._writer.emit({"type": "error", "error": error_object(error.get("error") or error)})
 
     def _read_choice(self, choice: Json) -> None:
         if not self._started:

@@ -1,15 +1,16 @@
-"""Decodes the usual chunk of a chat stream, which holds a little text and nothing else, without building dicts."""
+"""Decodes the usual chunk of a chat stream, which holds a little text and nothing else, without building dicts.
+
+A field declared as `None`, and any undeclared field of a delta, makes a chunk unusual. The other fields around the
+delta are skipped: servers repeat them, and they are read from the chunks that open and end the text.
+"""
 
 import msgspec
 
 from respwire.chat.content import PartType
+from respwire.wire.json import REFUSED
 
 
-class _Closed(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    """Any field or value beyond those declared makes the chunk an unusual one, so nothing is lost here."""
-
-
-class _Delta(_Closed):
+class _Delta(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     content: str | None = None
     reasoning_content: str | None = None
     reasoning: str | None = None
@@ -18,26 +19,18 @@ class _Delta(_Closed):
     tool_calls: None = None
 
 
-class _Choice(_Closed):
+class _Choice(msgspec.Struct, gc=False):
     delta: _Delta
     index: int = 0
     finish_reason: None = None
-    native_finish_reason: None = None
     logprobs: None = None
+    error: None = None
 
 
-class _Chunk(_Closed):
+class _Chunk(msgspec.Struct, gc=False):
     choices: tuple[_Choice]
     usage: None = None
-    # These repeat the chunk that opened the part, or are padding.
-    id: msgspec.Raw = msgspec.Raw()
-    object: msgspec.Raw = msgspec.Raw()
-    created: msgspec.Raw = msgspec.Raw()
-    model: msgspec.Raw = msgspec.Raw()
-    provider: msgspec.Raw = msgspec.Raw()
-    service_tier: msgspec.Raw = msgspec.Raw()
-    system_fingerprint: msgspec.Raw = msgspec.Raw()
-    obfuscation: msgspec.Raw = msgspec.Raw()
+    error: None = None
 
 
 _decode = msgspec.json.Decoder(_Chunk).decode
@@ -47,7 +40,7 @@ def plain_text(frame: bytes) -> tuple[PartType, str] | None:
     """The kind and the text of a usual chunk, or None for any other."""
     try:
         (choice,) = _decode(frame).choices
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+    except REFUSED:
         return None
     if choice.index:
         return None

@@ -84,18 +84,15 @@ class EventWriter:
 
     def close(self, *, cut: bool, opaque: Json) -> None:
         """End every open item. The last one is where a cut fell, and it carries the message's opaque fields."""
-        last = len(self.output) - 1
-
-        def status(index: int | None) -> str:
-            return "incomplete" if cut and index == last else "completed"
-
+        ending = "incomplete" if cut else "completed"
         for call, index in self._call_indexes.items():
-            item = call.item(self.output[index]["id"], "incomplete" if call.is_cut() else status(index), self._endpoint)
+            stops_short = call.is_cut() or (cut and index == len(self.output) - 1)
+            item = call.item(self.output[index]["id"], "incomplete" if stops_short else "completed", self._endpoint)
             done = {"type": f"{_call_events(call)}.done", **self._place(index), "name": call.name}
             self.emit(done | {call.field: item[call.field]})
             self._finish_item(index, item, opaque)
-        self._close_message(status(self._message_index), opaque)
-        self._close_reasoning(status(last), opaque)
+        self._close_message(ending, opaque)
+        self._close_reasoning(ending, opaque)
         self._place_late_annotations()
 
     def text(self, kind: PartType) -> str:

@@ -10,7 +10,7 @@ Given = Mapping[str, Any]
 
 
 def untranslatable(place: str, way_out: str = "leave it out, or use the Responses wire") -> ConfigError:
-    return ConfigError(f"{place} cannot be sent over Chat Completions: {way_out}", param=place.partition(" ")[0])
+    return ConfigError(f"{place} cannot be sent over Chat Completions: {way_out}.", param=place.partition(" ")[0])
 
 
 def of_type(place: str, kind: object) -> str:
@@ -21,20 +21,20 @@ def of_type(place: str, kind: object) -> str:
 def given_object(value: object, place: str) -> Given:
     if isinstance(value, dict | Mapping):
         return value
-    raise ConfigError(f"{place} must be an object, not {type(value).__name__}", param=place)
+    raise ConfigError(f"{place} must be an object, not {type(value).__name__}.", param=place)
 
 
 def given_list(value: object, place: str) -> Sequence[Any]:
     if isinstance(value, Sequence) and not isinstance(value, str | bytes):
         return value
-    raise ConfigError(f"{place} must be a list, not {type(value).__name__}", param=place)
+    raise ConfigError(f"{place} must be a list, not {type(value).__name__}.", param=place)
 
 
 def given_text(holder: Given, name: str, place: str) -> str:
     value = holder.get(name)
     if isinstance(value, str):
         return value
-    raise ConfigError(f"{place}.{name} must be a string, not {type(value).__name__}", param=f"{place}.{name}")
+    raise ConfigError(f"{place}.{name} must be a string, not {type(value).__name__}.", param=f"{place}.{name}")
 
 
 def fields(holder: Given, *names: str) -> dict[str, Any]:

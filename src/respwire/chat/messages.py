@@ -116,6 +116,8 @@ def _call(kind: str, item: Given, place: str) -> Json:
 
 
 def _reasoning_text(item: Given, place: str) -> str:
+    if item.get("encrypted_content"):
+        raise untranslatable(f"{place}.encrypted_content", "leave the item out, or let a respwire.History do that")
     name = "content" if item.get("content") else "summary"
     place = f"{place}.{name}"
     parts = given_list(item.get(name) or (), place)

@@ -48,7 +48,7 @@ def read_outcome(finish_reason: object) -> Outcome:
     if reason in _CUT_REASONS:
         return Outcome("incomplete", _CUT_REASONS[reason])
     if reason in _FAILURES:
-        return Outcome("failed", error={"message": f"the reply ended with the finish reason `{reason}`"})
+        return Outcome("failed", error={"message": f"The reply ended with the finish reason `{reason}`."})
     return COMPLETED
 
 

@@ -12,14 +12,14 @@ from respwire.settings.chat import ChatEndpoint
 
 def from_chat(completion: Json, endpoint: ChatEndpoint) -> Json:
     """The Responses reply that says what the completion's first choice says."""
-    if not isinstance(completion, dict) or not ("choices" in completion or completion.get("error")):
-        raise ProtocolError("the reply is not a chat completion: it has no `choices`")
+    if "choices" not in completion:
+        raise ProtocolError("The reply is JSON, but not a chat completion: it has no `choices`.")
     choices = read_objects(completion.get("choices"), "choices")
     choice = choices[0] if choices else {}
     message = read_object(choice.get("message") or choice.get("delta"), "message")
 
     output = _text_items(message, choice) + _call_items(message, endpoint)
-    outcome = _outcome(completion, choice, has_output=bool(output))
+    outcome = _outcome(choice, has_output=bool(output))
     if output:
         attach(output[-1], "message", opaque_fields(message, endpoint))
         if outcome is not COMPLETED:
@@ -27,16 +27,14 @@ def from_chat(completion: Json, endpoint: ChatEndpoint) -> Json:
     return build_response(completion, choice, output, outcome)
 
 
-def _outcome(completion: Json, choice: Json, *, has_output: bool) -> Outcome:
+def _outcome(choice: Json, *, has_output: bool) -> Outcome:
     outcome = read_outcome(choice.get("finish_reason"))
-    if error := completion.get("error"):
-        return Outcome("failed", error=error)
-    if error := choice.get("error"):
+    if not (error := choice.get("error")):
+        return outcome
+    if has_output and outcome.status != "failed":
         # A gateway whose upstream broke off hands over what it got, without calling the reply failed.
-        if has_output and outcome.status != "failed":
-            return Outcome("incomplete", outcome.reason or "error", error)
-        return Outcome("failed", error=error)
-    return outcome
+        return Outcome("incomplete", outcome.reason or "error")
+    return Outcome("failed", error=error)
 
 
 def _text_items(message: Json, choice: Json) -> list[Json]:

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from respwire.errors import ProtocolError
+from respwire.wire.json import mend
 
 Json = dict[str, Any]
 
@@ -15,7 +16,7 @@ def read_object(value: object, name: str) -> Json:
         return value
     if not value:
         return {}
-    raise ProtocolError(f"`{name}` in the chat reply is not an object")
+    raise ProtocolError(f"`{name}` in the chat reply is not an object.")
 
 
 def read_objects(value: object, name: str) -> list[Json]:
@@ -24,7 +25,7 @@ def read_objects(value: object, name: str) -> list[Json]:
         return []
     if isinstance(value, list):
         return [read_object(entry, f"{name}[]") for entry in value]
-    raise ProtocolError(f"`{name}` in the chat reply is not a list")
+    raise ProtocolError(f"`{name}` in the chat reply is not a list.")
 
 
 def read_text(value: object) -> str:
@@ -33,13 +34,10 @@ def read_text(value: object) -> str:
         return value
     if value is None:
         return ""
-    try:
-        return msgspec.json.encode(value).decode()
-    except UnicodeEncodeError as error:
-        raise ProtocolError("an object in the chat reply holds half a surrogate pair") from error
+    return msgspec.json.encode(mend(value)).decode()
 
 
 def join_text(pieces: list[str]) -> str:
     """Join streamed pieces into valid Unicode, though a surrogate pair was split between two."""
-    text = "".join(pieces)
-    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    text: str = mend("".join(pieces))
+    return text

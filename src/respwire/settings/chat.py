@@ -1,7 +1,22 @@
 """Settings of the Chat Completions wire."""
 
+from typing import Literal
+
 from respwire.settings.endpoint import Generation
 from respwire.settings.replay import Reasoning
+
+
+class ChatReasoning(Reasoning, frozen=True):
+    """How reasoning from earlier turns is sent again."""
+
+    replay: Literal["text", "none"] = "text"
+    """Whether the vendor takes it back."""
+    include: bool = False
+    """Signed reasoning comes unasked on this wire."""
+    field: str | None = None
+    """The message field that carries reasoning text back. Unset: the field in which it came."""
+    echo: tuple[str, ...] = ()
+    """Dotted paths of the opaque fields of a message or a tool call that go back unchanged. Unset: the usual ones."""
 
 
 class ChatEndpoint(Generation, frozen=True):
@@ -9,5 +24,5 @@ class ChatEndpoint(Generation, frozen=True):
 
     path: str | None = "/chat/completions"
     """Follows the base URL. `null` means that the vendor lacks the endpoint."""
-    reasoning: Reasoning = Reasoning(replay="text", include=False)
+    reasoning: ChatReasoning = ChatReasoning()
     """How reasoning from earlier turns is sent again."""

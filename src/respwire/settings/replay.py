@@ -16,7 +16,3 @@ class Reasoning(Group, frozen=True):
     """Whether a reasoning item goes back with its id."""
     scope: Literal["model", "endpoint"] = "model"
     """What reasoning is bound to: one model at the endpoint, or any model there."""
-    field: str | None = None
-    """Chat wire: the message field that carries reasoning text back. Unset: the field in which it came."""
-    echo: tuple[str, ...] = ()
-    """Chat wire: opaque fields of a message or a tool call that go back unchanged."""

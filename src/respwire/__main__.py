@@ -1,0 +1,5 @@
+import sys
+
+from respwire.cli import main
+
+sys.exit(main())

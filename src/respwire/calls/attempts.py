@@ -56,7 +56,8 @@ class Attempts:
             session.hooks.attempt(attempt)
         _log.debug("Sending %r", attempt)
         headers = session.credentials.signed(attempt.headers, self._key)
-        exchange = await session.transport.send(attempt.method, attempt.url, headers, attempt.body, self.scope)
+        carrier = session.socket if session.socket and request.runs_model else session.transport
+        exchange = await carrier.send(attempt.method, attempt.url, headers, attempt.body, self.scope)
         self._status, self._headers = exchange.status, exchange.headers
         self.request_id = _request_id(exchange.headers)
         _log.debug("%r got status %d", attempt, exchange.status)

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from respwire.calls.fetch import fetch
 from respwire.calls.flow import Flow
 from respwire.calls.plan import plan_creation, shape_input
 from respwire.calls.stored import decoding, responses_endpoint
+from respwire.errors import ConfigError
 from respwire.reply import Compaction, Response, Source
 from respwire.session import Request, Session, take_options
 from respwire.shaping import apply_rules
 from respwire_types import TokenCount
+
+if TYPE_CHECKING:
+    from respwire.transport.websocket import Socket
 
 
 async def create(session: Session, params: dict[str, Any]) -> Response:
@@ -34,6 +38,15 @@ async def compact(session: Session, params: dict[str, Any]) -> Compaction:
         return compaction
 
     return await fetch(session, request, read)
+
+
+def open_socket(session: Session) -> Socket:
+    responses_endpoint(session)
+    try:
+        from respwire.transport.websocket import Socket
+    except ImportError as error:
+        raise ConfigError('WebSocket mode needs an extra: pip install "respwire[websocket]".') from error
+    return Socket(session.transport)
 
 
 def _request(session: Session, root: str, suffix: str, params: dict[str, Any]) -> tuple[Request, Source]:

@@ -113,11 +113,11 @@ class Responses:
     @contextmanager
     def connect(self) -> Iterator[Self]:
         """Give the same methods, with their turns on one WebSocket. It needs the `websocket` extra."""
-        session = finish(responses.connect(self._session))
+        socket = responses.open_socket(self._session)
         try:
-            yield type(self)(session)
+            yield type(self)(self._session.on_socket(socket))
         finally:
-            finish(session.transport.close())
+            finish(socket.close())
 
 
 class AsyncResponses:
@@ -212,8 +212,8 @@ class AsyncResponses:
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Self]:
         """Give the same methods, with their turns on one WebSocket. It needs the `websocket` extra."""
-        session = await responses.connect(self._session)
+        socket = responses.open_socket(self._session)
         try:
-            yield type(self)(session)
+            yield type(self)(self._session.on_socket(socket))
         finally:
-            await session.transport.close()
+            await socket.close()

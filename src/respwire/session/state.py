@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -24,6 +24,9 @@ from respwire.settings.names import suggest
 from respwire.transport import open_transport
 from respwire.vendor import Vendor
 from respwire.version import VERSION
+
+if TYPE_CHECKING:
+    from respwire.transport.websocket import Socket
 
 _STOCK_HEADERS = {"user-agent": f"respwire/{VERSION}", "accept": "application/json"}
 
@@ -65,6 +68,7 @@ class Session:
         if wire and self.generation(None).path is None:
             raise ConfigError(f"{vendor.title} does not speak the {wire} wire.")
         self.transport = open_transport(asynchronous=asynchronous, http_client=http_client, fast=fast)
+        self.socket: Socket | None = None
         self.pacer = Pacer(self.transport, self.hooks.wait)
         # A key from the environment is not among these, so a copy in another process reads its own.
         self._arguments = {
@@ -140,6 +144,12 @@ class Session:
             self.max_retries,
             runs_model=body is not None and not suffix,
         )
+
+    def on_socket(self, socket: Socket) -> Session:
+        """The same session, with its model's turns on a WebSocket."""
+        twin = object.__new__(Session)
+        vars(twin).update(vars(self), socket=socket)
+        return twin
 
     def _beside_the_key(self, headers: dict[str, str]) -> dict[str, str]:
         if self.credentials.header in headers and self.credentials.present:

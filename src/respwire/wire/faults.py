@@ -17,6 +17,7 @@ _FINAL_CODES: dict[Kind, str] = {
     "auth": r"(invalid|wrong|missing)_(api_)?key|authentication_error|permission_(error|denied)|unauthenticated"
     r"|token_expired|account_deactivated",
     "not_found": r"(model|previous_response)_not_found",
+    "connection": r"websocket_connection_limit_reached",
 }
 _FINAL_TEXTS: dict[Kind, str] = {
     "quota": r"exceeded your current quota|used all available credits|credit balance is too low"

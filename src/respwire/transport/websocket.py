@@ -1,0 +1,201 @@
+"""WebSocket mode. Each turn on the socket is made to look like an HTTP exchange, so the rest of a call is shared."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent import futures
+from contextlib import ExitStack, suppress
+from threading import Lock
+from typing import Any, TypeVar
+
+import msgspec
+from anyio.from_thread import start_blocking_portal
+from websockets import CloseCode, ConnectionClosed, InvalidStatus, State, WebSocketException
+from websockets.asyncio.client import ClientConnection, connect
+
+from respwire.errors import ClosedError, ConfigError, NetworkError
+from respwire.limits import CONNECT_SECONDS, MAX_EVENT_BYTES, too_large
+from respwire.transport import Exchange, Scope, Transport
+from respwire.transport.scope import TICK
+
+T = TypeVar("T")
+
+_HTTP_ONLY_HEADERS = ("accept", "content-type", "idempotency-key")
+_HTTP_ONLY_FIELDS = ("stream", "stream_options", "background")
+_SILENT = logging.Logger("silent", logging.CRITICAL)  # At the debug level, websockets would log the key.
+
+
+class Socket:
+    """Carries one turn at a time. It connects for the first, and again after a turn that did not end properly."""
+
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+        self._connection: ClientConnection | None = None
+        self._url = ""
+        self._busy = Lock()
+        self._closed = False
+        # The sync client runs the same code on a loop in a thread, where every wait can be ended.
+        self._thread = ExitStack()
+        self._portal = None if transport.asynchronous else self._thread.enter_context(start_blocking_portal())
+
+    async def send(self, method: str, url: str, headers: dict[str, str], body: bytes | None, scope: Scope) -> Exchange:
+        """Start a turn, and return when its first event has come."""
+        message = _creation(body or b"{}")
+        if not self._busy.acquire(blocking=False):
+            raise ConfigError("A socket carries one response at a time: finish or close the one under way.")
+        turn = _Turn(self, scope)
+        try:
+            if not (self._connection and self._connection.state is State.OPEN and self._url == url):
+                await self.disconnect()
+                self._connection, self._url = await self._wait(lambda: _open(url, headers), scope), url
+            turn.begin(await self.exchange(scope, message))
+        except InvalidStatus as refusal:
+            turn.refuse(refusal.response.status_code, dict(refusal.response.headers.raw_items()), refusal.response.body)
+        except BaseException:
+            await turn.close()
+            raise
+        return turn
+
+    async def exchange(self, scope: Scope, message: bytes | None = None) -> bytes:
+        """Send the message, if there is one, and wait for the next event."""
+        if (connection := self._connection) is None:
+            raise ClosedError("The stream or the socket was closed.")
+        return await self._wait(lambda: _exchange(connection, message), scope)
+
+    async def end_turn(self, *, properly: bool) -> None:
+        """After any other end, events of the turn could still come and be taken for the next one's."""
+        try:
+            if not properly:
+                await self.disconnect()
+        finally:
+            self._busy.release()
+
+    async def disconnect(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection and self._portal:
+            self._portal.call(connection.close)
+        elif connection:
+            await connection.close()
+
+    async def close(self) -> None:
+        self._closed = True
+        await self.disconnect()
+        self._thread.close()
+
+    async def _wait(self, step: Callable[[], Awaitable[T]], scope: Scope) -> T:
+        self._check(scope)
+        future: Any = self._portal.start_task_soon(step) if self._portal else asyncio.ensure_future(step())
+        try:
+            while not (futures.wait([future], TICK) if self._portal else await asyncio.wait([future], timeout=TICK))[0]:
+                self._check(scope)
+            if future.exception():
+                self._check(scope)
+            result: T = future.result()
+            return result
+        finally:
+            future.cancel()
+
+    def _check(self, scope: Scope) -> None:
+        if self._closed or self._transport.closed:
+            raise ClosedError("The socket or the client was closed.")
+        scope.check()
+
+
+class _Refusal(msgspec.Struct, tag="error"):
+    class Details(msgspec.Struct):
+        headers: dict[str, Any] | None = None
+
+    status: int
+    error: Details
+
+
+class _Turn(Exchange):
+    def __init__(self, socket: Socket, scope: Scope) -> None:
+        self.status, self.headers = 200, {"content-type": "text/event-stream"}
+        self._socket = socket
+        self._scope = scope
+        self._first = b""
+        self._ended = Lock()
+
+    def begin(self, event: bytes) -> None:
+        self._first = _frame(event)
+        with suppress(msgspec.DecodeError, RecursionError):
+            refusal = msgspec.json.decode(event, type=_Refusal)
+            if refusal.status >= 400:
+                self.refuse(refusal.status, refusal.error.headers or {}, event)
+
+    def refuse(self, status: int, headers: Mapping[str, Any], body: bytes | bytearray) -> None:
+        self.status, self._first = status, bytes(body)
+        self.headers = {name.lower(): str(value) for name, value in headers.items()}
+
+    async def read(self) -> bytes:
+        first, self._first = self._first, b""
+        if first or self.status != 200:
+            return first
+        try:
+            return _frame(await self._socket.exchange(self._scope))
+        except _Dropped as error:
+            self.headers["x-should-retry"] = "false"
+            raise NetworkError(error.message) from error.__cause__
+
+    async def release(self) -> None:
+        if self._ended.acquire(blocking=False):
+            await self._socket.end_turn(properly=True)
+
+    async def close(self) -> None:
+        if self._ended.acquire(blocking=False):
+            await self._socket.end_turn(properly=False)
+
+
+class _Dropped(NetworkError):
+    """The vendor may have taken the turn, so it is not sent again."""
+
+    transient = False
+
+
+class _connect_here(connect):
+    def process_redirect(self, exc: Exception) -> Exception:
+        return exc  # The key would go with it.
+
+
+async def _open(url: str, headers: dict[str, str]) -> ClientConnection:
+    try:
+        return await _connect_here(
+            "ws" + url.removeprefix("http"),
+            additional_headers={name: value for name, value in headers.items() if name not in _HTTP_ONLY_HEADERS},
+            user_agent_header=None,
+            open_timeout=CONNECT_SECONDS,
+            close_timeout=TICK,
+            ping_timeout=None,  # A slow reader leaves pongs unread. The call's own time-out notices a dead socket.
+            max_size=MAX_EVENT_BYTES,
+            logger=_SILENT,
+        )
+    except InvalidStatus:
+        raise
+    except (OSError, WebSocketException) as error:
+        raise NetworkError(f"The WebSocket could not be opened: {type(error).__name__}.") from error
+
+
+async def _exchange(connection: ClientConnection, message: bytes | None) -> bytes:
+    try:
+        if message:
+            await connection.send(message, text=True)
+        return await connection.recv(decode=False)
+    except ConnectionClosed as error:
+        if error.sent and error.sent.code == CloseCode.MESSAGE_TOO_BIG and not error.rcvd_then_sent:
+            raise too_large("A stream event", MAX_EVENT_BYTES) from error
+        raise _Dropped("The WebSocket dropped during the turn, which the vendor may have run.") from error
+
+
+def _creation(body: bytes) -> bytes:
+    fields = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
+    if bytes(fields.get("background", b"")) == b"true":
+        raise ConfigError("A background response cannot run on a socket.", param="background")
+    kept = {name: value for name, value in fields.items() if name not in _HTTP_ONLY_FIELDS}
+    return msgspec.json.encode({"type": "response.create"} | kept)
+
+
+def _frame(event: bytes) -> bytes:
+    return b"data: %b\n\n" % event.translate(None, b"\r\n")

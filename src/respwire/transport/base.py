@@ -1,91 +1,174 @@
-"""What all transports do alike: check headers, follow redirects, decompress, sleep and close."""
+"""The adapter between the client and httpx: one request, its redirects, and the choice of a way to its server."""
+
+from __future__ import annotations
 
 import math
 import re
 from abc import ABC, abstractmethod
-from urllib.parse import urljoin
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
+from ssl import SSLContext
+from typing import Any
+from urllib.request import getproxies, proxy_bypass
+from weakref import WeakValueDictionary
 
-from respwire.errors import ConfigError, ProtocolError
-from respwire.transport.address import Address, parse, server_address
-from respwire.transport.exchange import ACCEPTED_ENCODINGS, Exchange, decoded
-from respwire.transport.network import network_finder
-from respwire.transport.scope import Scope
+import httpx
+
+from respwire.errors import ConfigError, Error, ProtocolError
+from respwire.limits import CONNECT_SECONDS
+from respwire.transport.exchange import ACCEPTED_ENCODINGS, Exchange, HttpExchange
+from respwire.transport.faults import translated
+from respwire.transport.scope import Guard, Scope
 
 MAX_REDIRECTS = 10
 
-_HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
-_FRAMING_HEADERS = ("content-length", "transfer-encoding")
+_HEADER_NAMES = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]*")
+
+Origin = tuple[str, bytes]
+
+
+class Connections:
+    """What a transport has open in one process, or on one event loop."""
+
+    def __init__(self) -> None:
+        self.routes: dict[Origin, httpx.AsyncBaseTransport] = {}
+        self.exchanges: WeakValueDictionary[int, Exchange] = WeakValueDictionary()
+
+    async def close(self) -> None:
+        for reference in self.exchanges.valuerefs():
+            if exchange := reference():
+                await exchange.close()
+        for route in list(self.routes.values()):
+            await route.aclose()
 
 
 class Transport(ABC):
-    """Sends requests. One may be shared by threads, event loops and forked processes."""
+    """Sends requests. Threads, event loops and forked processes can share one."""
 
-    def __init__(self, asynchronous: bool) -> None:
-        self.asynchronous = asynchronous
-        self._network = network_finder(asynchronous)
+    asynchronous: bool
+    _guard: type[Guard]
+
+    def __init__(self, http_client: Any) -> None:
+        self._http_client = http_client
         self._lifetime = Scope(math.inf)
+        self._parse = lru_cache(64)(httpx.URL)
 
     @property
     def closed(self) -> bool:
-        """Whether `close` was called."""
         return self._lifetime.aborted
 
     async def send(self, method: str, url: str, headers: dict[str, str], body: bytes | None, scope: Scope) -> Exchange:
         """Send a request, and return when the reply's headers have arrived."""
-        address = server_address(url)
-        headers = address.basic_auth("authorization") | _checked(headers)
-        scope.parent = self._lifetime
+        values = "".join(headers.values())
+        if not (values.isascii() and values.isprintable() and _HEADER_NAMES.fullmatch("".join(headers))):
+            raise ConfigError("A header holds a character that HTTP does not allow.")
+        try:
+            target = self._parse(url)
+        except (httpx.InvalidURL, UnicodeError) as error:
+            raise ConfigError("base_url and the path do not make a valid URL.") from error
+        headers = headers | {"accept-encoding": ACCEPTED_ENCODINGS}
+        scope.join(self._lifetime)
         for _ in range(MAX_REDIRECTS + 1):
             scope.check()
-            exchange = await self._send(method, address, headers, body, scope)
+            exchange = await self._exchange(self._request(method, target, headers, body, scope), scope)
             if exchange.status not in (301, 302, 303, 307, 308) or "location" not in exchange.headers:
-                return await decoded(exchange, scope)
+                return exchange
             await exchange.release()
-            address = _redirected(method, address, exchange)
-        raise ProtocolError(f"the server redirected the request more than {MAX_REDIRECTS} times")
+            target = _redirected(method, target, exchange)
+        raise ProtocolError(f"The server redirected the request more than {MAX_REDIRECTS} times.")
 
     async def sleep(self, seconds: float, scope: Scope) -> None:
         """Wait, unless the scope ends or the transport is closed first."""
-        scope.parent = self._lifetime
-        await self._network().sleep(seconds, scope)
+        scope.join(self._lifetime)
+        await self._sleep(seconds, scope)
 
     async def close(self) -> None:
-        """End the calls under way, and refuse new ones."""
+        """End the calls under way, and refuse new ones. The user's own httpx client stays open."""
         self._lifetime.abort()
+        await self._close_connections()
+
+    def _request(
+        self, method: str, url: httpx.URL, headers: dict[str, str], body: bytes | None, scope: Scope
+    ) -> httpx.Request:
+        # The scope ends each wait. These later limits only free a thread that was left waiting in httpx.
+        late = scope.seconds + 1 if not self.asynchronous else None
+        timeout = {"connect": CONNECT_SECONDS, "read": late, "write": late, "pool": late}
+        build = httpx.Request if self._http_client is None else self._http_client.build_request
+        address = url if self._http_client is None else str(url)
+        return build(method, address, headers=headers, content=body, extensions={"scope": scope, "timeout": timeout})
+
+    async def _exchange(self, request: httpx.Request, scope: Scope) -> Exchange:
+        connections = await self._connections()
+        origin = request.url.scheme, request.url.netloc
+        route = connections.routes.get(origin) or connections.routes.setdefault(origin, self._route(request.url))
+        guard = self._guard(scope)
+        try:
+            with guard:
+                exchange = HttpExchange(request, await route.handle_async_request(request), guard)
+        except BaseException as error:
+            guard.stop()
+            if isinstance(error, Error) or not isinstance(error, Exception):
+                raise
+            raise translated(error, request, scope)  # noqa: B904 (it chains the cause where that is safe)
+        connections.exchanges[id(exchange)] = exchange
+        return exchange
+
+    def _route(self, url: httpx.URL) -> httpx.AsyncBaseTransport:
+        if self._http_client is not None:
+            return self._borrowed(partial(self._http_client.send, stream=True, follow_redirects=False))
+        return self._pool(url, _proxy_for(url))
+
+    @cached_property
+    def _tls(self) -> SSLContext:
+        """Slow to build, so shared by all connections and left until one needs it."""
+        try:
+            return httpx.create_ssl_context()
+        except OSError as error:
+            raise ConfigError(f"The certificates that SSL_CERT_FILE names cannot be loaded: {error}") from error
 
     @abstractmethod
-    async def _send(
-        self, method: str, address: Address, headers: dict[str, str], body: bytes | None, scope: Scope
-    ) -> Exchange:
-        """One request, with the body of its reply left as it came."""
+    async def _connections(self) -> Connections:
+        """Those of this process or event loop."""
+
+    @abstractmethod
+    async def _close_connections(self) -> None: ...
+
+    @abstractmethod
+    def _pool(self, url: httpx.URL, proxy: httpx.Proxy | None) -> httpx.AsyncBaseTransport:
+        """Our own way to one server."""
+
+    @abstractmethod
+    def _borrowed(self, send: Callable[[httpx.Request], Any]) -> httpx.AsyncBaseTransport:
+        """The way through the user's client."""
+
+    @abstractmethod
+    async def _sleep(self, seconds: float, scope: Scope) -> None: ...
 
 
-def _checked(headers: dict[str, str]) -> dict[str, str]:
-    checked = {}
-    for name, value in headers.items():
-        if not _HEADER_NAME.fullmatch(name):
-            raise ConfigError("a header's name holds a character that HTTP does not allow")
-        if not (value.isascii() and value.isprintable()):
-            raise ConfigError(f"the value of the header {name} must be printable ASCII")
-        checked[name.lower()] = value.strip()
-    for name in _FRAMING_HEADERS:
-        checked.pop(name, None)
-    checked["accept-encoding"] = ACCEPTED_ENCODINGS
-    return checked
+def _proxy_for(url: httpx.URL) -> httpx.Proxy | None:
+    proxies = getproxies()
+    address = proxies.get(url.scheme) or proxies.get("all")
+    if not address or proxy_bypass(url.netloc.decode()) or proxy_bypass(url.host):
+        return None
+    try:
+        return httpx.Proxy(address if "://" in address else f"http://{address}")
+    except (ValueError, httpx.InvalidURL):
+        # Not chained: the cause quotes the URL, which can hold a password.
+        raise ConfigError(f"{url.scheme.upper()}_PROXY or ALL_PROXY is not an http, https or socks5 URL.") from None
 
 
-def _redirected(method: str, address: Address, exchange: Exchange) -> Address:
+def _redirected(method: str, url: httpx.URL, exchange: Exchange) -> httpx.URL:
     """Where to send the same request next. Any header may hold a key, so it never leaves its origin."""
     try:
-        target = parse(urljoin(address.url, exchange.headers["location"]))
-    except ValueError:
-        target = None
-    if target is None:
-        problem = "to an invalid URL"
-    elif target.origin != address.origin:
-        problem = f"to another origin, {target.origin}; if you trust it with your key, make it the base_url"
+        target = url.join(exchange.headers["location"])
+    except (ValueError, httpx.InvalidURL) as error:
+        raise ProtocolError("The server redirected the request to an invalid URL.", status=exchange.status) from error
+    if (target.scheme, target.netloc) != (url.scheme, url.netloc):
+        problem = (
+            f"to {target.scheme}://{target.netloc.decode()}. If you trust that with your key, make it the base_url"
+        )
     elif method != "GET" and exchange.status not in (307, 308):
-        problem = f"in a way that would turn the {method} into a GET; check the base_url"
+        problem = f"in a way that would turn the {method} into a GET. Check the base_url"
     else:
         return target
-    raise ProtocolError(f"the server redirected the request {problem}", status=exchange.status)
+    raise ProtocolError(f"The server redirected the request {problem}.", status=exchange.status)

@@ -2,22 +2,28 @@
 
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from time import monotonic
+from typing import Any
 
-from respwire.errors import NetworkError, ProtocolError
-from respwire.transport.scope import Scope
+import httpx
 
-ACCEPTED_ENCODINGS = "gzip, deflate"
+from respwire.errors import ClosedError, Error, NetworkError, ProtocolError
+from respwire.transport.faults import translated
+from respwire.transport.scope import Guard
+
+ACCEPTED_ENCODINGS = "gzip"
 """zlib can bound the output of each step, which not every decompressor can."""
 
 PIECE_BYTES = 2**16
 
 LINGER_SECONDS = 0.1
-"""How long after a stream's last event its body may take to end, when the next call is waiting for the connection."""
+"""How long after a stream's last event its body may take to end. A new connection would cost about as much."""
 
 
 class Exchange(ABC):
-    """One request and its reply. Dropping it unread frees its connection."""
+    """One request and its reply."""
 
     status: int
     headers: dict[str, str]
@@ -29,78 +35,103 @@ class Exchange(ABC):
 
     @abstractmethod
     async def release(self) -> None:
-        """Stop reading, without waiting. The connection is kept if the body is about to end."""
+        """Stop reading. The connection is kept if the body is about to end."""
 
     @abstractmethod
     async def close(self) -> None:
-        """Drop the connection, unless the body has ended or was released."""
+        """Drop the connection, unless the body has ended. Safe from any thread."""
 
 
-def merge_headers(fields: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
-    """A reply's headers by lower-case name, with the values of a repeated one joined."""
-    headers: dict[str, str] = {}
-    for raw_name, raw_value in fields:
-        name, value = raw_name.decode("latin-1").lower(), raw_value.decode("latin-1").strip()
-        headers[name] = f"{headers[name]}, {value}" if name in headers else value
-    return headers
-
-
-async def decoded(exchange: Exchange, scope: Scope) -> Exchange:
-    """The exchange with its content encoding undone."""
-    encoding = exchange.headers.get("content-encoding", "").lower()
-    if encoding in ("gzip", "x-gzip", "deflate"):
-        return _Inflated(exchange, scope)
-    if encoding in ("br", "zstd", "compress") or "," in encoding:
-        await exchange.close()
-        raise ProtocolError("the reply has a content encoding that was not asked for", status=exchange.status)
-    return exchange
-
-
-class _Inflated(Exchange):
-    def __init__(self, source: Exchange, scope: Scope) -> None:
-        self.status, self.headers = source.status, source.headers
-        self._source = source
-        self._scope = scope
-        self._inflater: zlib._Decompress | None = None
-        self._input = b""
+class HttpExchange(Exchange):
+    def __init__(self, request: httpx.Request, response: httpx.Response, guard: Guard) -> None:
+        stream = raw_stream(response)
+        self.status, self.headers = response.status_code, dict(response.headers.items())
+        self._request = request
+        self._guard = guard
+        self._scope = guard.scope
+        self._open = [stream]
+        """Emptied by one atomic pop, so that of two threads only one closes the stream."""
+        self._reading = self._ended = False
+        self._chunks = aiter(stream)
+        encoding = self.headers.get("content-encoding", "").lower()
+        if encoding in ("gzip", "x-gzip", "deflate", "br", "zstd"):
+            self._chunks = _Inflated(self._chunks, encoding)
 
     async def read(self) -> bytes:
+        self._reading = True
+        chunk = b""
         try:
-            while not (piece := self._inflate()):
-                data = await self._source.read()
-                if not data:
-                    if self._inflater or self._input:
-                        raise NetworkError("the compressed reply was cut short")
-                    break
-                self._input += data
-        except BaseException:
-            await self.close()
+            while self._open and not chunk:
+                with self._guard:
+                    chunk = await anext(self._chunks)
+            if not (chunk or self._ended):
+                raise ClosedError("The stream or the client was closed.")
+        except StopAsyncIteration:
+            self._ended = True
+        except Error:
             raise
-        return piece
-
-    def _inflate(self) -> bytes:
-        """The next piece that the input so far holds. A gzip body may be several members, one after another."""
-        while self._inflater or len(self._input) >= 2:
-            self._scope.check()
-            inflater = self._inflater or zlib.decompressobj(_window_bits(self._input))
-            try:
-                piece = inflater.decompress(self._input, PIECE_BYTES)
-            except zlib.error as error:
-                raise ProtocolError("the reply is not validly compressed", status=self.status) from error
-            self._input = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-            self._inflater = None if inflater.eof else inflater
-            if piece or not inflater.eof:
-                return piece
-        return b""
+        except Exception as error:
+            raise translated(error, self._request, self._scope)  # noqa: B904 (it chains the cause where that is safe)
+        finally:
+            self._reading = False
+            if not chunk or self._scope.aborted:
+                await self.close()
+        return chunk
 
     async def release(self) -> None:
-        await self._source.release()
+        deadline, self._scope.deadline = self._scope.deadline, monotonic() + LINGER_SECONDS
+        with suppress(Error):
+            while await self.read():
+                pass
+        self._scope.deadline = deadline
 
     async def close(self) -> None:
-        await self._source.close()
+        if self._reading:
+            self._scope.abort()  # The reader wakes, and does the closing.
+            return
+        self._guard.stop()
+        with suppress(IndexError):
+            await self._open.pop().aclose()
+
+    def __del__(self) -> None:
+        if self._open:
+            self._guard.run_soon(self.close)
 
 
-def _window_bits(start: bytes) -> int:
-    """Tells zlib which wrapper to expect: servers send "deflate" both with and without one."""
-    wrapped = start[:2] == b"\x1f\x8b" or (start[0] & 0x0F == 8 and int.from_bytes(start[:2]) % 31 == 0)
-    return zlib.MAX_WBITS | 32 if wrapped else -zlib.MAX_WBITS
+class _Inflated(AsyncIterator[bytes]):
+    """Decompresses in bounded pieces. httpx inflates all of a read at once, a thousandfold at worst."""
+
+    def __init__(self, chunks: AsyncIterator[bytes], encoding: str) -> None:
+        self._chunks = chunks
+        self._encoding = encoding
+        self._inflater: zlib._Decompress | None = None
+        self._input = b""
+        self._drained = True
+
+    async def __anext__(self) -> bytes:
+        if self._drained and not self._input:
+            try:
+                self._input = await anext(self._chunks)
+            except StopAsyncIteration:
+                if self._inflater:
+                    raise NetworkError("The compressed reply was cut short.") from None
+                raise
+        inflater = self._inflater or zlib.decompressobj(zlib.MAX_WBITS | 32)  # Takes a gzip or a zlib header.
+        try:
+            piece = inflater.decompress(self._input, PIECE_BYTES)
+        except zlib.error as error:
+            raise ProtocolError(f"The reply's {self._encoding} encoding cannot be read as gzip.") from error
+        # A body may be several gzip members, one after another.
+        self._inflater, self._input = (
+            (None, inflater.unused_data) if inflater.eof else (inflater, inflater.unconsumed_tail)
+        )
+        self._drained = inflater.eof or len(piece) < PIECE_BYTES
+        return piece
+
+
+def raw_stream(response: httpx.Response) -> Any:
+    """The body as it came; or as httpx decoded it, if a hook or a mock in the user's client has read it already."""
+    if not response.is_stream_consumed:
+        return response.stream
+    response.headers.pop("content-encoding", None)
+    return httpx.ByteStream(response.content)

@@ -1,38 +1,34 @@
 """Turns the exceptions of sockets and HTTP libraries into ours."""
 
 from collections.abc import Iterator
+from ssl import SSLCertVerificationError
 
-from respwire.errors import NetworkError
+import httpx
+
+from respwire.errors import Error, NetworkError
+from respwire.transport.scope import Scope
+
+_SHORTEST_SECRET = 16
 
 
-def network_error(what: str, cause: BaseException) -> NetworkError:
-    """The error to raise from `cause`. A certificate that fails once will fail again, so that is not transient."""
-    from ssl import SSLCertVerificationError
-
-    untrusted = next((link for link in chain(cause) if isinstance(link, SSLCertVerificationError)), None)
-    error = NetworkError(f"{what}: {str(untrusted or cause) or type(cause).__name__}")
-    error.transient = untrusted is None
+def translated(cause: Exception, request: httpx.Request, scope: Scope) -> Error:
+    """The error to raise for a request that failed on its way."""
+    links = list(_chain(cause))
+    # A parser quotes what it cannot read, and a server can echo the request.
+    quoted = " ".join(map(str, links))
+    words = (word for name, value in request.headers.items() if name != "host" for word in value.split())
+    safe = not any(len(word) >= _SHORTEST_SECRET and word in quoted for word in words)
+    error: Error | None = scope.fault()
+    if error is None:
+        reason = (safe and str(cause)) or type(cause).__name__
+        error = NetworkError(f"The connection to {request.url.netloc.decode()} failed: {reason}")
+        # A certificate that fails once will fail again.
+        error.transient = not any(isinstance(link, SSLCertVerificationError) for link in links)
+    error.__cause__ = cause if safe else None
     return error
 
 
-def proxy_refusal(status: int) -> NetworkError:
-    """The error for a proxy that would not open a tunnel."""
-    error = NetworkError(f"the proxy refused to connect to the server, with status {status}")
-    error.transient = status >= 500 or status in (408, 429)
-    return error
-
-
-def withhold_secrets(error: BaseException, headers: dict[str, str]) -> None:
-    """Blank each exception in the chain that quotes the request, as a parser does when a server echoes it."""
-    # A short value is no key, and would match by chance.
-    secrets = [word for value in headers.values() for word in value.split() if len(word) >= 8]
-    for link in chain(error):
-        if any(secret in f"{link} {link!r}" for secret in secrets):
-            link.args = ("the details are withheld, since they quote the request's headers",)
-
-
-def chain(error: BaseException | None) -> Iterator[BaseException]:
-    """An exception, and those that led to it."""
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
     seen = set()
     while error is not None and id(error) not in seen:
         seen.add(id(error))

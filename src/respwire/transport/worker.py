@@ -1,59 +1,61 @@
-"""Puts blocking code that cannot be interrupted under a scope, by running it on a thread of its own."""
+"""Puts blocking code that cannot be woken under a scope, by running it on a thread of its own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Generator
+from contextlib import closing, suppress
 from contextvars import copy_context
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Generic, Self, TypeVar
+from typing import Any
 
-from respwire.transport.scope import TICK, Scope
+from respwire.transport.scope import Scope
 
-T = TypeVar("T")
+_ITEMS_AHEAD = 64
 
 
-class Worker(Generic[T]):
-    """Steps through an iterator on request. The thread is a daemon, so one that is stuck does not hold up the exit."""
+class Worker:
+    """Runs a generator a little ahead of its reader. The thread is a daemon, so it never holds up the exit."""
 
-    def __init__(self, start: Callable[[], Iterator[T]]) -> None:
-        self._wanted: SimpleQueue[bool] = SimpleQueue()
-        self._results: SimpleQueue[T | BaseException | None] = SimpleQueue()
-        Thread(target=copy_context().run, args=(self._run, start), name="respwire", daemon=True).start()
+    def __init__(self, steps: Generator[Any, None, None], scope: Scope) -> None:
+        self._scope = scope
+        self._results: SimpleQueue[Any] = SimpleQueue()
+        self._taken: SimpleQueue[None] = SimpleQueue()
+        self._stopped = False
+        Thread(target=copy_context().run, args=(self._run, steps), name="respwire", daemon=True).start()
 
-    def _run(self, start: Callable[[], Iterator[T]]) -> None:
+    def _run(self, steps: Generator[Any, None, None]) -> None:
         try:
-            items = start()
-            while self._wanted.get():
-                self._results.put(next(items, None))
+            with closing(steps):
+                for count, item in enumerate(steps):
+                    self._results.put(item)
+                    if count >= _ITEMS_AHEAD:
+                        self._taken.get()
+                    if self._stopped:
+                        break
+            self._results.put(None)
         except BaseException as error:
             self._results.put(error)
 
-    def ask(self) -> None:
-        """Start a step."""
-        self._wanted.put(True)
-
-    def result(self, scope: Scope) -> T | None:
-        """Wait for the step's item, which is None at the end."""
-        while True:
-            scope.check()
-            try:
-                result = self._results.get(timeout=TICK)
-            except Empty:
-                continue
-            if isinstance(result, BaseException):
-                raise result
-            return result
-
-    def next(self, scope: Scope) -> T | None:
-        """Take one step."""
-        self.ask()
-        return self.result(scope)
+    def take(self) -> Any:
+        """Wait for the next item; `None` after the last."""
+        scope = self._scope
+        scope.watch(self._wake)
+        try:
+            while True:
+                scope.check()
+                with suppress(Empty):
+                    result = self._results.get(timeout=scope.left())
+                    break
+        finally:
+            scope.unwatch(self._wake)
+        self._taken.put(None)
+        if isinstance(result, BaseException):
+            raise result
+        return result
 
     def stop(self) -> None:
-        """Let the thread end, and drop the iterator, once its current step is over."""
-        self._wanted.put(False)
+        """Let the thread end once its current step is over."""
+        self._stopped = True
+        self._taken.put(None)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.stop()
+    def _wake(self) -> None:
+        self._results.put(self._scope.fault())

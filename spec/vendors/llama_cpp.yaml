@@ -17,9 +17,10 @@ actions:
           headers: &close {connection: close} # It closes after a stream, although it promises to keep the connection.
           map:
             text.format: # JSON mode is ignored, and a schema is enforced.
-              json_object: &any_object {type: json_schema, name: object, schema: {type: object}}
+              json_object: {type: json_schema, name: object, schema: {type: object}}
           default: {"input[type=message].type": message} # It cannot read an assistant message without one.
           rename: {text.format: response_format} # Only the chat form is enforced.
+          media_types: [image/*]
           reasoning: {replay: text, include: false}
           reply: {cutoff: tokens} # It calls a cut-off completed.
         chat:
@@ -27,9 +28,22 @@ actions:
         embeddings: {encoding: base64}
 
   # It keeps no state, and would refuse or ignore these.
-  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'max_tool_calls']
+  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'max_tool_calls', 'moderation']
     remove: true
   - target: $.components.schemas.CreateResponse.properties['store', 'background']
     update: {const: false}
+  # It skips any tool but a function, and ignores a choice by name.
+  - target: $.components.schemas.CreateResponse.properties.tools.items
+    update: {$ref: "#/components/schemas/FunctionTool"}
+  - target: $.components.schemas.ToolChoice.anyOf[?@.oneOf]
+    remove: true
+  # It reads no files, and does not shorten vectors.
+  - target: $.components.schemas.InputPart.oneOf[?@['$ref'] == '#/components/schemas/InputFile']
+    remove: true
   - target: $.components.schemas.CreateEmbedding.properties.dimensions
     remove: true
+  - target: $.components.schemas.CreateResponse.properties
+    update:
+      seed: {type: integer, description: Makes sampling repeatable.}
+      top_k: {type: integer, description: Sample from only this many of the likeliest tokens.}
+      chat_template_kwargs: {type: object, description: Values for the model's template.}

@@ -11,11 +11,13 @@ actions:
         base_url: http://localhost:11434/v1
         auth: {env: OLLAMA_API_KEY, required: false}
         responses:
+          reject: [top_logprobs] # They come on the chat wire only.
           drop: [parallel_tool_calls]
           map:
             input[type=message].role: {developer: system} # A model's template never sees a developer message.
             text.format: # JSON mode is ignored, and a schema is enforced.
               json_object: {type: json_schema, name: object, schema: {type: object}}
+          media_types: [image/*]
           reasoning: {replay: text, include: false}
           reply: {cutoff: tokens} # It calls a cut-off completed.
         chat:
@@ -23,7 +25,19 @@ actions:
         embeddings: {encoding: base64, cuts_long_texts: true}
 
   # It keeps no state, and would ignore these without a word.
-  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'max_tool_calls', 'top_logprobs']
+  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'max_tool_calls', 'moderation']
     remove: true
   - target: $.components.schemas.CreateResponse.properties['store', 'background']
     update: {const: false}
+  # It has function tools only, and ignores any choice among them, even `none`.
+  - target: $.components.schemas.CreateResponse.properties.tools.items
+    update: {$ref: "#/components/schemas/FunctionTool"}
+  - target: $.components.schemas.ToolChoice.anyOf[0].enum[?@ != 'auto']
+    remove: true
+  - target: $.components.schemas.ToolChoice.anyOf[?@.oneOf]
+    remove: true
+  # It reads no files, and embeds no token ids.
+  - target: $.components.schemas.InputPart.oneOf[?@['$ref'] == '#/components/schemas/InputFile']
+    remove: true
+  - target: $.components.schemas.CreateEmbedding.properties.input.anyOf[?@.items && @.items.type != 'string']
+    remove: true

@@ -15,8 +15,10 @@ actions:
         headers: {openai-organization: "{organization}", openai-project: "{project}"}
         responses:
           default: {store: false} # It stores prompts unless told not to.
+          media_types: [image/png, image/jpeg, image/jpg, image/gif, image/webp, application/*, text/*, message/*]
         chat:
           rename: {max_tokens: max_completion_tokens} # Reasoning models refuse the older name.
+          media_types: [image/png, image/jpeg, image/jpg, image/gif, image/webp, application/pdf]
         embeddings: {max_items: 2048, max_tokens: 300000, encoding: base64}
         models:
           text-embedding-3-small: {embeddings: {dimensions: 1536}}

@@ -1,0 +1,31 @@
+overlay: 1.1.0
+info: {title: Google Gemini, version: "1"}
+actions:
+  - target: $
+    update:
+      x-vendor:
+        evidence: recordings
+        notes: Chat wire only.
+        base_url: https://generativelanguage.googleapis.com/v1beta/openai
+        auth: {env: GEMINI_API_KEY}
+        wire: chat
+        responses: {path: null}
+        chat:
+          drop: [store, verbosity] # Any field that it does not know is a 400.
+          usage: {reasoning: beside, surplus: reasoning} # Thinking may show in the total alone.
+          reasoning: {echo: [extra_content.google.thought_signature]}
+        embeddings: {max_items: 100}
+        models:
+          "*gemini-[3-9]*": # These refuse a call with no signature, such as one that another model made.
+            chat:
+              default:
+                messages[role=assistant].tool_calls[*].extra_content.google.thought_signature: skip_thought_signature_validator
+
+  # The chat wire has none of these.
+  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'background', 'prompt', 'context_management', 'truncation', 'max_tool_calls']
+    remove: true
+  # Each of these is a 400.
+  - target: $.components.schemas.CreateResponse.properties['metadata', 'safety_identifier', 'prompt_cache_key', 'prompt_cache_retention', 'prompt_cache_options', 'moderation', 'access_programs', 'image', 'storage_routing', 'background_options']
+    remove: true
+  - target: $.components.schemas.CreateResponse.properties.store
+    update: {const: false}

@@ -1,0 +1,31 @@
+overlay: 1.1.0
+info: {title: Groq, version: "1"}
+actions:
+  - target: $
+    update:
+      x-vendor:
+        evidence: recordings
+        notes: Keeps no state. Only some models enforce schemas, and not together with streaming or tools.
+        base_url: https://api.groq.com/openai/v1
+        auth: {env: GROQ_API_KEY}
+        responses:
+          drop: [store]
+          reasoning: {replay: text}
+        chat:
+          drop: [store]
+        embeddings: {path: null}
+
+  # Its documentation lists these as unsupported.
+  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'truncation', 'include', 'safety_identifier', 'prompt_cache_key', 'top_logprobs']
+    remove: true
+  - target: $.components.schemas.CreateResponse.properties['store', 'background']
+    update: {const: false}
+  - target: $.components.schemas.Response.properties
+    update:
+      x_groq: {type: object, description: Groq's own facts about the call.}
+  - target: $.components.schemas.Usage.properties
+    update:
+      queue_time: {type: number, description: Seconds spent waiting.}
+      prompt_time: {type: number, description: Seconds spent on the input.}
+      completion_time: {type: number, description: Seconds spent on the output.}
+      total_time: {type: number, description: Seconds spent on both.}

@@ -1,0 +1,20 @@
+overlay: 1.1.0
+info: {title: LM Studio, version: "1"}
+actions:
+  - target: $
+    update:
+      x-vendor:
+        evidence: recordings
+        notes: Schemas are reported to be enforced only with `wire="chat"`.
+        base_url: http://localhost:1234/v1
+        auth: {env: LM_API_TOKEN, required: false}
+        responses:
+          default: {store: false} # It keeps responses for `previous_response_id`.
+          reasoning: {replay: text, include: false}
+        chat:
+          map:
+            response_format: # It refuses JSON mode.
+              json_object: {type: json_schema, json_schema: {name: object, schema: {type: object}}}
+
+  - target: $.components.schemas.CreateResponse.properties['conversation', 'prompt', 'context_management']
+    remove: true

@@ -1,0 +1,44 @@
+overlay: 1.1.0
+info: {title: Perplexity, version: "1"}
+actions:
+  - target: $
+    update:
+      x-vendor:
+        evidence: recordings
+        notes: The Sonar models, such as `sonar-pro`, need `wire="chat"`. Embeddings are 8-bit, and not normalized.
+        base_url: https://api.perplexity.ai
+        auth: {env: PERPLEXITY_API_KEY}
+        responses:
+          path: /v1/responses
+          default:
+            store: false # It stores prompts unless told not to.
+            input[type=message].type: message # It cannot read a message without one.
+          rename: {text.format: response_format} # It takes a schema in the chat form.
+          session_key: false
+          reasoning: {replay: none}
+        chat: {session_key: false}
+        embeddings: {path: /v1/embeddings, max_items: 512, encoding: base64_int8} # It sends no floats.
+
+  - target: $.components.schemas.CreateResponse.properties['conversation', 'prompt', 'context_management']
+    remove: true
+  - target: $.components.schemas.CreateResponse.properties
+    update:
+      preset: {type: string, description: "A bundle of a model, a prompt and tools. It can take the place of `model`."}
+      models: {type: array, items: {type: string}, description: "Models to try, in order."}
+      max_steps: {type: integer, description: The most rounds of tool use.}
+      language_preference: {type: string, description: The ISO 639-1 code of the answer's language.}
+  - target: $.components.schemas.Response.properties
+    update:
+      citations: {type: array, items: {type: string}, description: "Chat wire: the URLs that the answer draws on."}
+      search_results:
+        description: "Chat wire: the pages that were found."
+        type: array
+        items: {type: object}
+  - target: $.components.schemas.Usage.properties
+    update:
+      citation_tokens: {type: integer, description: Tokens of the sources that were read.}
+      cost:
+        description: The price of the call.
+        type: object
+        properties:
+          total_cost: {type: number, description: In dollars.}

@@ -1,0 +1,23 @@
+overlay: 1.1.0
+info: {title: vLLM, version: "1"}
+actions:
+  - target: $
+    update:
+      x-vendor:
+        evidence: recordings
+        notes: >-
+          `store`, `previous_response_id` and `background` need a server with `VLLM_ENABLE_RESPONSES_API_STORE=1`.
+        base_url: http://localhost:8000/v1
+        auth: {env: VLLM_API_KEY, required: false}
+        responses:
+          default: {store: false} # A server that can store prompts does so unless told not to.
+          reasoning: {replay: text, include: false}
+
+  - target: $.components.schemas.CreateResponse.properties['conversation', 'prompt', 'context_management']
+    remove: true
+  - target: $.components.schemas.CreateResponse.properties
+    update:
+      top_k: {type: integer, description: Sample from only this many of the likeliest tokens.}
+      seed: {type: integer, description: Makes sampling repeatable.}
+      cache_salt: {type: string, description: Keeps this caller's cached prefixes apart from those of others.}
+      chat_template_kwargs: {type: object, description: Values for the model's template.}

@@ -10,6 +10,7 @@ x-shared-fields:
     description: {type: string, default: "", description: Tells the model when to use it.}
   item: &item
     id: {type: string, description: The vendor's id for the item.}
+    agent: {$ref: "#/components/schemas/Agent", description: "The agent that made it, if several work."}
 
 components:
   schemas:

@@ -11,6 +11,7 @@ x-shared-fields:
     async: {type: boolean, description: The model may go on while a call is still unanswered.}
   item: &item
     id: {type: string, description: The vendor's id for the item.}
+    agent: {$ref: "#/components/schemas/Agent", description: "The agent that made it, if several work."}
   exchange: &exchange
     <<: *item
     call_id: {type: string, default: "", description: Pairs a call with its output.}

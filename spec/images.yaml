@@ -20,6 +20,7 @@ x-shared-fields:
       anyOf: [{enum: [auto, 1024x1024, 1024x1536, 1536x1024]}, {type: string}]
   item: &item
     id: {type: string, description: The vendor's id for the item.}
+    agent: {$ref: "#/components/schemas/Agent", description: "The agent that made it, if several work."}
 
 components:
   schemas:
@@ -68,7 +69,7 @@ components:
       required: [type]
       properties:
         type: {const: image_generation_call}
-        <<: *picture
+        <<: [*item, *picture]
         result: {type: [string, "null"], description: "The file, in base64."}
         revised_prompt: {type: [string, "null"], description: The wording that the image model was given.}
         status:

@@ -3,11 +3,13 @@
 x-shared-fields:
   item: &item
     id: {type: string, description: The vendor's id for the item.}
+    agent: {$ref: "#/components/schemas/Agent", description: "The agent that made it, if several work."}
 
 components:
   schemas:
     InputItem:
       description: An entry that a request can hold.
+      discriminator: {propertyName: type}
       oneOf:
         - {$ref: "#/components/schemas/InputMessage"}
         - {$ref: "#/components/schemas/ItemReference"}
@@ -48,6 +50,9 @@ components:
         - {$ref: "#/components/schemas/ConfigurationUpdate"}
         - {$ref: "#/components/schemas/ReasoningDeadline"}
         - {$ref: "#/components/schemas/CurrentTimeReminder"}
+        - {$ref: "#/components/schemas/AgentMessage"}
+        - {$ref: "#/components/schemas/MultiAgentCall"}
+        - {$ref: "#/components/schemas/MultiAgentCallOutput"}
 
     Item:
       description: An entry that a reply can hold.
@@ -90,6 +95,9 @@ components:
         - {$ref: "#/components/schemas/ConfigurationUpdate"}
         - {$ref: "#/components/schemas/ReasoningDeadline"}
         - {$ref: "#/components/schemas/CurrentTimeReminder"}
+        - {$ref: "#/components/schemas/AgentMessage"}
+        - {$ref: "#/components/schemas/MultiAgentCall"}
+        - {$ref: "#/components/schemas/MultiAgentCallOutput"}
 
     ItemStatus:
       description: How far an item has come.
@@ -165,6 +173,7 @@ components:
       properties:
         type: {const: item_reference}
         id: {type: string, description: The stored item's id.}
+        agent: {$ref: "#/components/schemas/Agent", description: "The agent that made it, if several work."}
 
     CompactionItem:
       description: Stands for the earlier turns that were compacted.

@@ -3,6 +3,7 @@
 x-shared-fields:
   item: &item
     id: {type: string, description: The vendor's id for the item.}
+    agent: {$ref: "#/components/schemas/Agent", description: "The agent that made it, if several work."}
   call: &call
     <<: *item
     server_label: {type: string, default: "", description: Your label for the server.}

@@ -52,6 +52,7 @@ components:
         - {$ref: "#/components/schemas/InputAudio"}
         - {$ref: "#/components/schemas/InputVideo"}
         - {$ref: "#/components/schemas/ComputerScreenshot"}
+        - {$ref: "#/components/schemas/EncryptedPart"}
 
     InputText:
       description: Text for the model to read.

@@ -84,6 +84,9 @@ components:
         moderation:
           description: Screen the input and output for harmful content.
           anyOf: [{$ref: "#/components/schemas/ModerationOptions"}, {type: "null"}]
+        multi_agent:
+          description: Let the model share the work with agents of its own. In beta.
+          anyOf: [{$ref: "#/components/schemas/MultiAgentOptions"}, {type: "null"}]
         prompt:
           description: A template saved at the vendor.
           anyOf: [{$ref: "#/components/schemas/Prompt"}, {type: "null"}]

@@ -44,7 +44,7 @@ components:
           items: {$ref: "#/components/schemas/InputTransformation"}
         instructions:
           description: The system prompt that applied.
-          anyOf: [{type: string}, {type: array, items: {$ref: "#/components/schemas/Item"}}]
+          anyOf: [{type: string}, {type: array, items: {$ref: "#/components/schemas/InputItem"}}]
         previous_response_id: {type: string, description: The response that this one continues.}
         conversation:
           description: The stored conversation that this one joined.

@@ -18,6 +18,7 @@ x-shared-fields:
     return_token_budget: {type: string, description: How much text a search may bring back.}
   item: &item
     id: {type: string, description: The vendor's id for the item.}
+    agent: {$ref: "#/components/schemas/Agent", description: "The agent that made it, if several work."}
     status:
       description: How far the search has come.
       type: string

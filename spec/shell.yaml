@@ -3,6 +3,7 @@
 x-shared-fields:
   item: &item
     id: {type: string, description: The vendor's id for the item.}
+    agent: {$ref: "#/components/schemas/Agent", description: "The agent that made it, if several work."}
     call_id: {type: string, default: "", description: Pairs a call with its output.}
     status: {anyOf: [{$ref: "#/components/schemas/ItemStatus"}, {type: "null"}], description: How far it has come.}
   exchange: &exchange

@@ -17,6 +17,7 @@ components:
       oneOf:
         - {$ref: "#/components/schemas/CreateCommand"}
         - {$ref: "#/components/schemas/SteerCommand"}
+        - {$ref: "#/components/schemas/InjectCommand"}
         - {$ref: "#/components/schemas/CreateBufferCommand"}
         - {$ref: "#/components/schemas/AppendBufferCommand"}
         - {$ref: "#/components/schemas/DeleteBufferCommand"}
@@ -50,7 +51,7 @@ components:
         previous_response_id: {type: string, description: The response that it was sent to.}
         input:
           description: The input itself, handed back if it was not used.
-          anyOf: [{type: string}, {type: array, items: {$ref: "#/components/schemas/Item"}}]
+          anyOf: [{type: string}, {type: array, items: {$ref: "#/components/schemas/InputItem"}}]
 
     SteerAcceptedEvent:
       description: The vendor holds the new input, and will start a successor with it.
@@ -99,6 +100,38 @@ components:
         type: {const: response.steer.failed}
         <<: *event
         steer: {$ref: "#/components/schemas/Steer", description: Which input.}
+        error: {$ref: "#/components/schemas/ResponseError", description: Why not.}
+
+    InjectCommand:
+      description: Hands outputs of calls to an agent that waits for them in a running response.
+      type: object
+      required: [type, response_id, input]
+      properties:
+        type: {const: response.inject}
+        response_id: {type: string, description: The running response.}
+        input:
+          description: The outputs. All are taken, or none.
+          type: array
+          items: {$ref: "#/components/schemas/InputItem"}
+
+    InjectCreatedEvent:
+      description: The injected items were taken.
+      type: object
+      required: [type]
+      properties:
+        type: {const: response.inject.created}
+        <<: *event
+        response_id: {type: string, description: The response that has them.}
+
+    InjectFailedEvent:
+      description: The injected items were not taken.
+      type: object
+      required: [type]
+      properties:
+        type: {const: response.inject.failed}
+        <<: *event
+        response_id: {type: string, description: The response that they were meant for.}
+        input: {type: array, items: {$ref: "#/components/schemas/InputItem"}, description: "The items, handed back."}
         error: {$ref: "#/components/schemas/ResponseError", description: Why not.}
 
     CreateBufferCommand:

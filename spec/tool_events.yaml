@@ -4,6 +4,7 @@ x-shared-fields:
   event: &event
     sequence_number: {type: integer, description: The event's position in its stream.}
     stream_id: {type: string, description: "On a socket, the lane that the event belongs to."}
+    agent: {$ref: "#/components/schemas/Agent", description: "The agent that the event is from, if several work."}
   of_item: &of_item
     <<: *event
     item_id: {type: string, description: The id of the item that the event is about.}

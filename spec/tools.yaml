@@ -3,6 +3,7 @@
 x-shared-fields:
   item: &item
     id: {type: string, description: The vendor's id for the item.}
+    agent: {$ref: "#/components/schemas/Agent", description: "The agent that made it, if several work."}
   search: &search
     <<: *item
     call_id: {type: [string, "null"], description: Pairs a search with its output.}

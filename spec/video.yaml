@@ -3,6 +3,7 @@
 x-shared-fields:
   item: &item
     id: {type: string, description: The vendor's id for the item.}
+    agent: {$ref: "#/components/schemas/Agent", description: "The agent that made it, if several work."}
     call_id: {type: string, default: "", description: Pairs a call with its output.}
     execution: {$ref: "#/components/schemas/Execution", description: Who holds the video and reads it.}
   video: &video

@@ -25,6 +25,7 @@ components:
       description: The vectors for one request.
       type: object
       properties:
+        id: {type: string, description: "Names this reply, at vendors who give it a name."}
         object: {type: string, enum: [list], description: The kind of object.}
         data:
           description: One entry for each input, not always in order.
@@ -50,4 +51,5 @@ components:
       type: object
       properties:
         prompt_tokens: {type: integer, description: All that the model read.}
+        completion_tokens: {type: integer, description: "Zero, at vendors who report it."}
         total_tokens: {type: integer, description: The vendor's own sum.}

@@ -5,6 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from respwire.reply import Response
 
 Kind = Literal[
@@ -35,6 +38,12 @@ class Error(Exception):
     kind: ClassVar[Kind]
     transient: bool = False
     """Whether the same request could succeed if it were sent again."""
+    position: int | None = None
+    """Of an embedding call: the place of the text at fault."""
+    vectors: NDArray[np.float32] | None = None
+    """Of an embedder: a row for each text not yet handed over. Those paid for hold their vectors, the others NaN."""
+    embedded: NDArray[np.bool_] | None = None
+    """Of an embedder: for each row of `vectors`, whether it holds a vector."""
 
     def __init__(
         self,

@@ -1,0 +1,7 @@
+"""Vectors for one text or for millions. Importing this package imports numpy."""
+
+from respwire.embeddings.embedder import AsyncEmbedder, Batch, Embedder
+from respwire.embeddings.reply import EmbeddingReply
+from respwire.embeddings.space import Space
+
+__all__ = ["AsyncEmbedder", "Batch", "Embedder", "EmbeddingReply", "Space"]

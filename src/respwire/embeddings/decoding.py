@@ -1,0 +1,117 @@
+"""Reads a reply's vectors into an array, and refuses a reply that could put a wrong vector on a text."""
+
+import binascii
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import msgspec
+import numpy as np
+import pybase64
+from numpy.typing import NDArray
+
+from respwire.embeddings.inputs import blaming
+from respwire.errors import Error, ProtocolError
+from respwire.wire.json import REFUSED, load_object
+
+Vectors: TypeAlias = NDArray[np.float32]
+
+
+class Row(msgspec.Struct, gc=False):
+    embedding: msgspec.Raw = msgspec.Raw(b"null")
+    """Left as JSON, so that only one row at a time becomes Python objects."""
+    index: Any = 0
+    """Some servers leave out every field that is zero."""
+
+
+class Envelope(msgspec.Struct):
+    data: list[Row]
+    model: Any = None
+    usage: Any = None
+
+
+_decode_envelope = msgspec.json.Decoder(Envelope).decode
+_decode_values = msgspec.json.Decoder(str | list[float]).decode
+
+
+def read_envelope(body: bytes) -> Envelope:
+    try:
+        return _decode_envelope(body)
+    except (*REFUSED, RecursionError):
+        # This turns a bare NaN, which is not JSON, into null, so that its row can be named.
+        body = msgspec.json.encode(load_object(body))
+    try:
+        return _decode_envelope(body)
+    except msgspec.ValidationError as error:
+        raise ProtocolError(f"The reply is not a list of embeddings: {error}.") from error
+
+
+def read_vectors(rows: list[Row], positions: Sequence[int], width: int | None, encoding: object) -> Vectors:
+    """The rows in input order. `positions` are the places of the request's texts among all of the caller's."""
+    ordered = _in_order(rows, positions)
+    vectors = None
+    with np.errstate(over="ignore", invalid="ignore"):
+        for index, position in enumerate(positions):
+            values = _values(ordered[index], position, encoding)
+            width = width or len(values)
+            if len(values) != width or not width:
+                raise wrong_width(width, len(values), position)
+            if vectors is None:
+                vectors = np.empty((len(positions), width), np.float32)
+            vectors[index] = values
+    assert vectors is not None
+    if not (finite := np.isfinite(vectors)).all():
+        index, column = np.argwhere(~finite)[0].tolist()
+        raise _fault(positions[index], "finite values", f"{vectors[index, column]} as value {column}")
+    return vectors
+
+
+def wrong_width(expected: int, actual: int, position: int) -> Error:
+    if not actual:
+        return _fault(position, f"{expected or 'some'} values", "0")
+    return _fault(position, f"{expected} values", f"{actual}. The server ignores `dimensions`, or its model changed")
+
+
+def _in_order(rows: list[Row], positions: Sequence[int]) -> dict[int, msgspec.Raw]:
+    count = len(positions)
+    ordered = {row.index: row.embedding for row in rows if type(row.index) is int and 0 <= row.index < count}
+    if len(ordered) == len(rows) == count:
+        return ordered
+    missing = next((positions[index] for index in range(count) if index not in ordered), None)
+    lacking = "" if missing is None else f" The text at position {missing} has no vector."
+    if len(rows) != count:
+        raise ProtocolError(f"Expected {count} vectors in the reply, got {len(rows)}.{lacking}")
+    place, index = next(
+        (place, row.index)
+        for place, row in enumerate(rows)
+        if type(row.index) is not int or ordered.pop(row.index, None) is None
+    )
+    actual = index if isinstance(index, int | float) else f"a {type(index).__name__}"
+    raise ProtocolError(f"Expected each index from 0 to {count - 1} once, got {actual} in row {place}.{lacking}")
+
+
+def _values(embedding: msgspec.Raw, position: int, encoding: object) -> NDArray[Any] | list[float]:
+    try:
+        values: str | list[float] = _decode_values(embedding)
+        if isinstance(values, list):
+            return values
+        packed = pybase64.b64decode(values, validate=True)
+    except (*REFUSED, binascii.Error, ValueError) as error:
+        raise _fault(position, "finite numbers or base64", f"something else: {error}") from None
+    if encoding == "base64_int8":
+        return np.frombuffer(packed, np.int8)
+    if encoding == "base64_binary":
+        return np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little")
+    if len(packed) % 4:
+        raise _fault(position, "4 bytes for each value", f"{len(packed)} bytes")
+    return np.frombuffer(packed, "<f8" if _is_float64(packed) else "<f4")
+
+
+def _is_float64(packed: bytes) -> bool:
+    """Some servers widen a unit vector to float64 and do not say so. Widening leaves each value's low bits zero."""
+    if len(packed) % 8 or not packed.startswith(b"\0\0\0") or (np.frombuffer(packed, "<u8") % 2**29).any():
+        return False
+    return bool(abs(np.linalg.norm(np.frombuffer(packed, "<f8")) - 1) < 0.01)
+
+
+def _fault(position: int, expected: str, actual: str) -> Error:
+    return blaming(position, ProtocolError(f"Expected {expected} in the vector at position {position}, got {actual}."))

@@ -1,0 +1,115 @@
+"""The embedder: any number of texts into one space."""
+
+from collections.abc import AsyncGenerator, Generator, Iterable, Iterator
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from operator import length_hint
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from respwire.blocking import finish, iterate
+from respwire.embeddings.block import Block
+from respwire.embeddings.decoding import Vectors
+from respwire.embeddings.inputs import checked_texts
+from respwire.embeddings.job import Job
+from respwire.embeddings.sender import Sender
+from respwire.embeddings.sizing import runs
+from respwire.embeddings.space import Space
+from respwire.session import Session
+from respwire.tokens import Tokens
+
+CONCURRENCY = 4
+
+CachePath = str | PathLike[str] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Consecutive texts of a stream, with their vectors."""
+
+    start: int
+    """The position of the first text."""
+    texts: list[str] = field(repr=False)
+    vectors: Vectors
+    """One float32 row for each text."""
+
+
+class _Embedder:
+    def __init__(self, session: Session, model: str, dimensions: int | None = None) -> None:
+        self._sender = Sender(session, model, dimensions)
+
+    @property
+    def space(self) -> Space:
+        """The vendor, model and size of every vector that this embedder gives."""
+        return self._sender.space
+
+    @property
+    def tokens(self) -> Tokens:
+        """The tokens that the vendor has reported for this embedder's requests so far."""
+        return Tokens(input=self._sender.tokens)
+
+    async def _embed(self, texts: Iterable[str], progress: bool, cache: CachePath, concurrency: int) -> Vectors:
+        job, block = Job(self._sender, concurrency), Block(0, list(checked_texts(texts)))
+        if not block.texts:
+            return np.empty((0, self._sender.width or self._sender.endpoint.dimensions or 0), np.float32)
+        async for _ in job.run(iter([block]), len(block.texts), progress, cache):
+            pass
+        return block.result(self._sender.width or 0)
+
+    async def _stream(
+        self, texts: Iterable[str], progress: bool, cache: CachePath, concurrency: int
+    ) -> AsyncGenerator[Batch, None]:
+        job, blocks = Job(self._sender, concurrency), self._blocks(checked_texts(texts))
+        async with aclosing(job.run(blocks, length_hint(texts) or None, progress, cache)) as finished:
+            async for block in finished:
+                yield Batch(block.start, block.texts, block.result(self._sender.width or 0))
+
+    def _blocks(self, texts: Iterator[str]) -> Iterator[Block]:
+        start = 0
+        for run in runs(texts, self._sender):
+            yield Block(start, run)
+            start += len(run)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._sender.session, self.space.model, self.space.dimensions)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.space}>"
+
+
+class Embedder(_Embedder):
+    """Turns texts into vectors of one space. Get one from `client.embedder`."""
+
+    def embed(
+        self, texts: Iterable[str], progress: bool = False, cache: CachePath = None, *, concurrency: int = CONCURRENCY
+    ) -> Vectors:
+        """One float32 row for each text, in order. With `cache`, an SQLite file, no text is paid for twice."""
+        return finish(self._embed(texts, progress, cache, concurrency))
+
+    def stream(
+        self, texts: Iterable[str], progress: bool = False, cache: CachePath = None, *, concurrency: int = CONCURRENCY
+    ) -> Generator[Batch, None, None]:
+        """The same vectors batch by batch, in order and in constant memory."""
+        batches = self._stream(texts, progress, cache, concurrency)
+        try:
+            yield from iterate(batches)
+        finally:
+            finish(batches.aclose())
+
+
+class AsyncEmbedder(_Embedder):
+    """Turns texts into vectors of one space. Get one from `client.embedder`."""
+
+    async def embed(
+        self, texts: Iterable[str], progress: bool = False, cache: CachePath = None, *, concurrency: int = CONCURRENCY
+    ) -> Vectors:
+        """One float32 row for each text, in order. With `cache`, an SQLite file, no text is paid for twice."""
+        return await self._embed(texts, progress, cache, concurrency)
+
+    def stream(
+        self, texts: Iterable[str], progress: bool = False, cache: CachePath = None, *, concurrency: int = CONCURRENCY
+    ) -> AsyncGenerator[Batch, None]:
+        """The same vectors batch by batch, in order and in constant memory."""
+        return self._stream(texts, progress, cache, concurrency)

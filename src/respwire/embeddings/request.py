@@ -1,0 +1,66 @@
+"""One embeddings request, with its reply checked."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from respwire.calls.fetch import fetch
+from respwire.embeddings.decoding import read_envelope, read_vectors
+from respwire.embeddings.inputs import checked_count, checked_input
+from respwire.embeddings.reply import EmbeddingReply
+from respwire.errors import ConfigError
+from respwire.session import Request, Session, take_options
+from respwire.shaping import apply_rules
+from respwire.tokens import Tokens
+from respwire.transport import Scope
+from respwire.wire.usage import count_tokens
+from respwire_types import EmbeddingList
+
+
+async def create(session: Session, params: dict[str, Any]) -> EmbeddingReply:
+    options = take_options(params)
+    session.vendor.check("CreateEmbedding", params)
+    params["input"], count = checked_input(params.get("input"))
+    model = params.get("model")
+    endpoint = session.vendor.settings(model).embeddings
+    request = session.prepare("POST", endpoint, model=model, body=wire_body(session, params), options=options)
+    # The size can also be asked for by the vendor's own name for it, or in `extra_body`.
+    width = request.body.get(endpoint.rename.get("dimensions", "dimensions"), params.get("dimensions"))
+    return await send(session, request, range(count), width)
+
+
+def wire_body(session: Session, params: dict[str, Any]) -> dict[str, Any]:
+    """The parameters as the vendor takes them."""
+    body = dict(params)
+    endpoint = session.vendor.settings(body.get("model")).embeddings
+    if "dimensions" in body:
+        body["dimensions"] = checked_count(body["dimensions"], "dimensions")
+        if endpoint.dimensions and body["dimensions"] > endpoint.dimensions:
+            message = f"dimensions is {body['dimensions']}, but this model has only {endpoint.dimensions}."
+            raise ConfigError(message, param="dimensions")
+    # Floats are the protocol's default, and some servers refuse to be asked for them.
+    if endpoint.encoding != "float":
+        body.setdefault("encoding_format", endpoint.encoding)
+    apply_rules(body, endpoint)
+    return body
+
+
+async def send(
+    session: Session, request: Request, positions: Sequence[int], width: int | None, scope: Scope | None = None
+) -> EmbeddingReply:
+    """Get a vector for each of `positions`. If no `width` is expected, the first row sets it."""
+    encoding = request.body.get("encoding_format", session.vendor.settings(request.model).embeddings.encoding)
+
+    def read(body: bytes, request_id: str | None) -> EmbeddingReply:
+        envelope = read_envelope(body)
+        tokens = count_tokens(envelope.usage, request.endpoint.usage)
+        return EmbeddingReply(
+            read_vectors(envelope.data, positions, width, encoding),
+            envelope.model if isinstance(envelope.model, str) else None,
+            tokens and Tokens(input=tokens.total),
+            request_id,
+            body,
+            envelope.usage,
+            session.vendor.type("EmbeddingList", EmbeddingList),
+        )
+
+    return await fetch(session, request, read, scope)

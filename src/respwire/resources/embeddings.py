@@ -1,0 +1,41 @@
+"""`client.embeddings`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Unpack
+
+from respwire.blocking import finish
+from respwire.session import Session
+
+if TYPE_CHECKING:
+    from respwire.embeddings import EmbeddingReply
+    from respwire_types import params
+
+
+class Embeddings:
+    """Single requests for vectors. For any number of texts, use `client.embedder`."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def create(self, **params: Unpack[params.CreateEmbedding]) -> EmbeddingReply:
+        """Send one request and check its reply. `.vectors` is a float32 array in input order."""
+        return finish(_create(self._session, dict(params)))
+
+
+class AsyncEmbeddings:
+    """Single requests for vectors. For any number of texts, use `client.embedder`."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    async def create(self, **params: Unpack[params.CreateEmbedding]) -> EmbeddingReply:
+        """Send one request and check its reply. `.vectors` is a float32 array in input order."""
+        return await _create(self._session, dict(params))
+
+
+async def _create(session: Session, params: dict[str, Any]) -> EmbeddingReply:
+    # This imports numpy, which a program that makes no embeddings should not wait for.
+    from respwire.embeddings.request import create
+
+    return await create(session, params)

@@ -51,7 +51,7 @@ class Vendor:
     def all_settings(self) -> list[Settings]:
         """The vendor's own settings, then those under each `models` pattern."""
         own = self._data.get("settings", {})
-        updates = ({}, *self._data.get("models", {}).values())
+        updates: list[Any] = [{}, *self._data.get("models", {}).values()]
         return [msgspec.convert(merged(own, update), Settings) for update in updates]
 
     def parameters(self, root: str) -> Mapping[str, Any]:
@@ -92,7 +92,7 @@ class Vendor:
         for root, paths in self._data.get("removed", {}).items():
             edits = removed[root] = Edits()
             for path in map(parse_path, paths):
-                edits.add(path.steps, refusal(path, f"{self.title} does not support `{path.text}`."))
+                edits.add(path.steps, refusal(path, self.title))
         return removed
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -49,21 +49,23 @@ class Editor:
             found = [node.location for node in islice(query.finditer(self._document), MAX_VALUES)]
         except (jsonpath.JSONPathError, RecursionError) as error:
             raise self._lines.fault(place, f"{text[:200]!r} is not a JSONPath: {error}") from None
-        if not found:
-            raise self._lines.fault(place, f"the {place[-1]} {text[:200]} matches nothing.{self._hint(query)}")
+        if (hint := self._missing_name(query)) is not None or not found:
+            raise self._lines.fault(place, f"the {place[-1]} {text[:200]} matches nothing{hint or '.'}")
         return list(dict.fromkeys(found))
 
-    def _hint(self, query: jsonpath.JSONPathQuery) -> str:
-        """The nearest name at the first step of a query that finds nothing."""
-        nodes = [self._document]
+    def _missing_name(self, query: jsonpath.JSONPathQuery) -> str | None:
+        """Words on the first name in a query that is not there. It can be one of several, as in `['a', 'b']`."""
+        nodes: list[object] = [self._document]
         for count, segment in enumerate(query.segments, 1):
-            found = jsonpath.JSONPathQuery(env=query.env, segments=query.segments[:count]).find(self._document)
-            if not found:
-                names = {name for node in nodes if isinstance(node, dict) for name in node}
-                selector = segment.selectors[0]
-                return suggest(selector.name, names) if isinstance(selector, NameSelector) else ""
-            nodes = found.values()  # type: ignore[assignment]
-        return ""
+            step = jsonpath.JSONPathQuery(env=query.env, segments=query.segments[:count])
+            found = list(islice(step.finditer(self._document), MAX_VALUES))
+            reached = {node.location[-1] for node in found}
+            for selector in segment.selectors:
+                if isinstance(selector, NameSelector) and selector.name not in reached:
+                    known = {name for node in nodes if isinstance(node, dict) for name in node}
+                    return f" at {selector.name!r}.{suggest(selector.name, known)}"
+            nodes = [node.value for node in found]
+        return None
 
     def _at(self, place: Place) -> Any:
         value: Any = self._document

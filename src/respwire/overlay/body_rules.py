@@ -111,10 +111,12 @@ def _check_value(name: str, value: Any, shape: Shape) -> None:
     if isinstance(value, dict):
         for key in value.keys() & shape.fields():
             _check_value(f"{name}.{key}", value[key], shape.field(key))
-    elif value is not None and (declared := shape.types()) and not shape.is_open():
-        if not any(type(value) in _PYTHON_TYPES.get(kind, ()) for kind in declared):
-            expected = " or ".join(sorted(declared)).replace("boolean", "boolean (true or false)")
-            raise ConfigError(f"{name} is of type {expected}, and cannot be {value!r}.")
+        return
+    declared = shape.types()
+    fits = value is None or any(type(value) in _PYTHON_TYPES.get(kind, ()) for kind in declared)
+    if declared and not fits and not shape.is_open():
+        expected = " or ".join(sorted(declared)).replace("boolean", "boolean (true or false)")
+        raise ConfigError(f"{name} is of type {expected}, and cannot be {value!r}.")
 
 
 def _check_drop(path: Path) -> None:

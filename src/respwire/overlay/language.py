@@ -9,7 +9,7 @@ import msgspec
 from msgspec import inspect as types
 
 from respwire.overlay.source import Origins, Place
-from respwire.settings import Settings
+from respwire.settings import ModelSettings, Settings
 from respwire.settings.group import Group
 from respwire.settings.names import suggest
 
@@ -19,7 +19,7 @@ class VendorSettings(Settings, frozen=True):
 
     extends: str | None = None
     """An overlay to start from: the id of a shipped vendor, or a path from this file."""
-    models: dict[str, Settings] = {}
+    models: dict[str, ModelSettings] = {}
     """Settings for the models whose names match a pattern such as `gpt-5*`. Every match applies, in order."""
     evidence: Literal["live", "recordings", "docs"] = "docs"
     """What the overlay was checked against."""
@@ -140,7 +140,8 @@ def json_schema() -> dict[str, Any]:
 
 
 def _subclasses(base: type) -> list[type]:
-    return [found for child in base.__subclasses__() for found in (child, *_subclasses(child))]
+    children: list[type] = base.__subclasses__()
+    return [found for child in children for found in (child, *_subclasses(child))]
 
 
 def _field_docs(group: type) -> dict[str, str]:

@@ -78,26 +78,25 @@ class Layers:
         """A file with an address or a key of its own is another vendor: it reads no shipped vendor's variables."""
         for name in ("extends", "evidence", "notes"):
             self.settings.pop(name, None)
-        groups = [group for _, scope in _scopes(written) for group in _groups(scope)]
-        if not any(group.keys() & {"base_url", "base_url_env"} or "env" in group.get("auth", ()) for group in groups):
+        moves = any(group.keys() & {"base_url", "base_url_env"} for group in _groups(written))
+        if not moves and "env" not in written.get("auth", {}):
             return
-        for place, scope in _scopes(self.settings):
-            sources = [((), scope, "base_url_env"), (("auth",), scope.get("auth", {}), "env")]
-            sources += [(("variables", name), source, "env") for name, source in scope.get("variables", {}).items()]
-            for where, group, name in sources:
-                file = self.origins.locate((*place, *where, name)).rpartition(":")[0]
-                if name in group and Path(file).resolve().parent == self._shipped:
-                    del group[name]
-            if written.get("base_url"):  # Or some endpoints would still send the new key to the old address.
-                for group in _groups(scope):
-                    group.pop("base_url", None)
+        settings = self.settings
+        sources = [((), settings, "base_url_env"), (("auth",), settings.get("auth", {}), "env")]
+        sources += [(("variables", name), source, "env") for name, source in settings.get("variables", {}).items()]
+        for where, group, name in sources:
+            file = self.origins.locate((*VENDOR, *where, name)).rpartition(":")[0]
+            if name in group and Path(file).resolve().parent == self._shipped:
+                del group[name]
+        if written.get("base_url"):  # Or some endpoints would still send the new key to the old address.
+            for group in _groups(settings):
+                group.pop("base_url", None)
 
     def _check(self) -> None:
         check_types(self.settings, VendorSettings, VENDOR, self.origins)
-        scopes = _scopes(self.settings)
-        key_headers = {scope.get("auth", {}).get("header", "authorization").lower() for _, scope in scopes}
-        for place, scope in scopes:
-            check_settings(scope, key_headers, place, self.origins)
+        key_header = self.settings.get("auth", {}).get("header", "authorization").lower()
+        for place, scope in _scopes(self.settings):
+            check_settings(scope, key_header, place, self.origins)
             check_body_rules(scope, self.document, self._spec.document, place, self.origins)
 
     def _forget_defaults(self, removed: set[str], written: dict[str, Any]) -> None:
@@ -144,5 +143,7 @@ def _scopes(settings: dict[str, Any]) -> list[tuple[Place, dict[str, Any]]]:
     return [(VENDOR, settings), *(((*VENDOR, "models", pattern), scope) for pattern, scope in models.items())]
 
 
-def _groups(scope: dict[str, Any]) -> list[dict[str, Any]]:
-    return [scope, *(scope[name] for name in ENDPOINTS if name in scope)]
+def _groups(settings: dict[str, Any]) -> list[dict[str, Any]]:
+    """Every place that can hold an address."""
+    scopes = [scope for _, scope in _scopes(settings)]
+    return scopes + [scope[name] for scope in scopes for name in ENDPOINTS if name in scope]

@@ -1,15 +1,18 @@
 """Loads a vendor's overlay file."""
 
 from dataclasses import dataclass
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from respwire.overlay.changes import added_fields, added_parameters, removed_paths
+from respwire.overlay.changes import added_parameters, removed_paths
 from respwire.overlay.layers import Layers
 from respwire.overlay.source import Origins, Place
 from respwire.overlay.spec import Spec, load_spec
 from respwire.settings.merge import merged
+
+_shipped_spec = cache(load_spec)
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,7 +37,7 @@ class Overlay:
 
 def load_overlay(path: str | PathLike[str], spec: Spec | None = None) -> Overlay:
     """Read an overlay file and apply it to the spec. A fault in it raises `ConfigError`, with its file and line."""
-    path, spec = Path(path), spec or load_spec()
+    path, spec = Path(path), spec or _shipped_spec()
     layers = Layers(spec)
     layers.apply(path)
     settings, document = layers.settings, layers.document
@@ -50,7 +53,6 @@ def load_overlay(path: str | PathLike[str], spec: Spec | None = None) -> Overlay
         "models": models,
         "added": added_parameters(document, spec.document),
         "removed": removed,
-        "fields": added_fields(document, spec.document),
     }
     data = {name: value for name, value in data.items() if value != {}}
     return Overlay(path.stem, layers.title, evidence, notes.strip(), document, data, layers.origins)

@@ -107,8 +107,6 @@ def _variables(vendor: Vendor, given: Mapping[str, str]) -> dict[str, str | None
     values: dict[str, str | None] = dict(given)
     for name, variable in settings.variables.items():
         values[name] = given.get(name) or (variable.env and os.environ.get(variable.env)) or variable.default
-        if variable.required and not values[name]:
-            raise _unset(vendor, name)
     return values
 
 

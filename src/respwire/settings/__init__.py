@@ -31,23 +31,15 @@ class Variable(Group, frozen=True):
     """The environment variable to read."""
     default: str | None = None
     """The value to use when that is unset too."""
-    required: bool = False
-    """Whether a client with no value is refused. A placeholder in the address always needs one."""
 
 
-class Settings(Group, frozen=True):
-    """What is sent to a vendor, and how its replies are read."""
+class ModelSettings(Group, frozen=True):
+    """The settings that can differ from model to model."""
 
     base_url: str | None = None
     """The vendor's address. It can hold `{placeholders}`."""
-    base_url_env: str | None = None
-    """An environment variable that replaces the address when it is set."""
     wire: Wire = "responses"
     """The wire that `responses.*` calls speak unless the caller chooses."""
-    auth: Auth = Auth()
-    """How the key is found and sent."""
-    variables: dict[str, Variable] = {}
-    """Sources for placeholders. `{model}` and `{session_id}` come from each call."""
     headers: dict[str, str] = {}
     """Sent with every request. A header is left out while one of its placeholders is unset."""
     errors: tuple[ErrorRule, ...] = ()
@@ -60,3 +52,14 @@ class Settings(Group, frozen=True):
     """The Chat Completions wire."""
     embeddings: EmbeddingsEndpoint = EmbeddingsEndpoint()
     """The embeddings endpoint."""
+
+
+class Settings(ModelSettings, frozen=True):
+    """All of a vendor's settings. Those added here are read once, when a client is made."""
+
+    base_url_env: str | None = None
+    """An environment variable that replaces the address when it is set."""
+    auth: Auth = Auth()
+    """How the key is found and sent."""
+    variables: dict[str, Variable] = {}
+    """Sources for placeholders. `{model}` and `{session_id}` come from each call."""

@@ -68,8 +68,14 @@ def _tag(value: dict[str, Any], key: str) -> str:
     return spell(tag)
 
 
-def refusal(path: Path, message: str) -> Edit:
+def refusal(path: Path, who: str) -> Edit:
     """An edit that raises when the path selects a value, or one element of a list."""
+    if path.negated:
+        message = f"{who} supports `{path.text.partition('!=')[0]}` only as {' or '.join(path.values)}."
+    else:
+        message = f"{who} does not support `{path.text}`."
+    if path.text in ("previous_response_id", "conversation"):
+        message += " To continue a conversation, pass a respwire.History as `input`."
 
     def refuse(value: Any) -> Any:
         if any(map(path.selects, value if isinstance(value, (list, tuple)) else (value,))):

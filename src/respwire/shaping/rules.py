@@ -15,7 +15,7 @@ def apply_rules(body: dict[str, Any], endpoint: Endpoint, only: Container[str] |
     if endpoint.allow is not None:
         for name, value in body.items():
             if name not in endpoint.allow and value is not None and name not in ("stream", *endpoint.drop):
-                raise ConfigError(f"This vendor does not support `{name}` at {endpoint.path}.", param=name)
+                raise ConfigError(f"This vendor's {endpoint.path} does not support `{name}`.", param=name)
     stores = "store" in endpoint.default and body.get("store") is None and any(map(body.get, _NEED_STORAGE))
     edited = body
     for edits in _passes(endpoint, stores):
@@ -45,7 +45,7 @@ def _compile(endpoint: Endpoint, stores: bool) -> list[Edits]:
     """Rules share a pass over the body, except where one must see all that the earlier ones did."""
     changes, additions, renames = Edits(), Edits(), Edits()
     for path in map(parse_path, endpoint.reject):
-        changes.add(path.steps, refusal(path, f"This vendor does not support `{path.text}` at {endpoint.path}."))
+        changes.add(path.steps, refusal(path, f"This vendor's {endpoint.path}"))
     for path in map(parse_path, endpoint.drop):
         changes.add(path.steps, _drop(path))
     for text, values in endpoint.map.items():

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/ready
+
+.PHONY: demo test lint test-live test-slow generate drift bench lock
+
+demo: $(READY)  ## A real model answers on this machine. For a paid one: make demo VENDOR=openai MODEL=gpt-5
+	@$(BIN)/python -m examples.demo $(if $(VENDOR),--vendor '$(VENDOR)') $(if $(MODEL),--model '$(MODEL)')
+
+test: lint  ## The lint, the type check, and the tests that need no model
+	$(BIN)/pytest -q -n auto
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/python -m respwire_codegen --check
+	$(BIN)/mypy
+
+test-live: $(READY)  ## The same scenarios on Ollama and llama.cpp
+	$(BIN)/pytest -q -m live tests/live
+
+test-slow: $(READY)  ## The full-size runs: the soak, the size limits, the installs
+	$(BIN)/pytest -q -m slow
+
+generate: $(READY)  ## spec/ to generated/
+	$(BIN)/python -m respwire_codegen
+
+drift: $(READY)  ## What the official SDK knows and the spec lacks
+	$(BIN)/python -m scripts.drift
+
+bench: $(READY)  ## The client's CPU time and memory, beside its peers
+	$(BIN)/python -m benchmarks
+
+lock: | $(BIN)/uv  ## Pin the development environment, after a change to pyproject.toml
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev --no-header --no-annotate \
+		pyproject.toml -o requirements-dev.txt
+
+$(READY): requirements-dev.txt pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements-dev.txt -e .
+	@touch $@
+
+$(BIN)/uv:
+	@echo "Setting up $(VENV)"
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check "uv>=0.14,<0.15"

@@ -1,0 +1,142 @@
+"""20,000 calls on one client, a fifth of them faulted or cancelled. Run it with `-s` to see the figures."""
+
+import asyncio
+import gc
+import multiprocessing
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+
+import psutil
+import pytest
+
+import respwire
+from respwire.testing import Reply, ScriptedVendor
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
+
+CALLS, ROUNDS, TASKS, THREADS = 20_000, 4, 200, 16
+SOON = {"retry-after-ms": "1"}
+# The outcome that each fault must have. `left` is a cancelled task, or a stream that a thread leaves early.
+OUTCOMES = {
+    "none": "right",
+    "busy once": "right",
+    "limited once": "right",
+    "refused": "bad_request",
+    "garbled": "protocol",
+    "cut": "stream_cut",
+    "silent": "timeout",
+    "left": "left",
+}
+
+
+def serve(pipe):
+    tried = set()
+
+    def answer(request):
+        number, fault = request.json["input"].split(":")
+        whole, first = Reply.text(f"This is for {number}"), request.headers["idempotency-key"] not in tried
+        tried.add(request.headers["idempotency-key"])
+        return {
+            "busy once": Reply.error(503, headers=SOON) if first else whole,
+            "limited once": Reply.error(429, headers=SOON) if first else whole,
+            "refused": Reply.error(400),
+            "garbled": Reply.raw('{"output": [}'),
+            "cut": whole.cut(5),
+            "silent": whole.hang(0),
+            "left": whole.hang(5),
+        }.get(fault, whole)
+
+    with ScriptedVendor(otherwise=answer) as vendor:
+        pipe.send(vendor.base_url)
+        pipe.recv()
+
+
+@pytest.fixture
+def base_url():
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    server = context.Process(target=serve, args=(theirs,), daemon=True)
+    server.start()
+    yield ours.recv()
+    server.kill()
+
+
+def job(number):
+    """The fault, whether to stream, and the parameters of one call."""
+    random = Random(number)
+    fault = random.choice(list(OUTCOMES)[1:]) if random.random() < 0.2 else "none"
+    params = {"model": "m", "input": f"{number}:{fault}", "timeout": 0.05 if fault == "silent" else 120}
+    return fault, fault in ("cut", "left") or random.random() < 0.5, params
+
+
+def verdict(number, *texts):
+    return "right" if set(texts) == {f"This is for {number}"} else "wrong"
+
+
+def sync_call(client, number):
+    fault, streaming, params = job(number)
+    try:
+        if not streaming:
+            return fault, verdict(number, client.responses.complete(**params))
+        with client.responses.stream(**params) as stream:
+            if fault == "left":
+                return fault, next(stream) and "left"
+            return fault, verdict(number, "".join(stream.text()), stream.response.output_text)
+    except respwire.Error as error:
+        return fault, error.kind
+
+
+async def async_call(client, number):
+    fault, streaming, params = job(number)
+    try:
+        async with asyncio.timeout(Random(number).random() / 2 if fault == "left" else None):
+            if not streaming:
+                return fault, verdict(number, await client.responses.complete(**params))
+            async with client.responses.stream(**params) as stream:
+                text = "".join([piece async for piece in stream.text()])
+                return fault, verdict(number, text, stream.response.output_text)
+    except TimeoutError:
+        return fault, "left"
+    except respwire.Error as error:
+        return fault, error.kind
+
+
+async def on_tasks(client, numbers):
+    async def work(queue):
+        return [await async_call(client, number) for number in queue]
+
+    queue = iter(numbers)
+    return [outcome for done in await asyncio.gather(*(work(queue) for _ in range(TASKS))) for outcome in done]
+
+
+def sockets_to(base_url):
+    return sum(f":{one.raddr.port}/" in base_url for one in psutil.Process().net_connections() if one.raddr)
+
+
+def test_soak(base_url, mode):
+    outcomes, memory = Counter(), []
+    with asyncio.Runner() as runner, ThreadPoolExecutor(THREADS) as threads:
+        if mode == "sync":
+            client = respwire.Client(base_url=base_url)
+        else:
+            client = respwire.AsyncClient(base_url=base_url, fast=mode == "fast")
+        for first in range(ROUNDS):
+            numbers = range(first, CALLS, ROUNDS)
+            if mode == "sync":
+                outcomes.update(threads.map(lambda number: sync_call(client, number), numbers))
+            else:
+                outcomes.update(runner.run(on_tasks(client, numbers)))
+            gc.collect()
+            memory.append(psutil.Process().memory_info().rss / 2**20)
+        idle = sockets_to(base_url)
+        client.close() if mode == "sync" else runner.run(client.close())
+        left_open = sockets_to(base_url)
+
+    faulted = CALLS - outcomes["none", "right"]
+    print(
+        f"\n{mode}: {faulted} faulted, {idle} idle sockets, {left_open} after close, MiB {[round(m, 1) for m in memory]}"
+    )
+    assert set(outcomes) == set(OUTCOMES.items()) and outcomes.total() == CALLS
+    assert idle <= (THREADS if mode == "sync" else TASKS) and left_open == 0
+    assert memory[-1] - memory[0] < 8

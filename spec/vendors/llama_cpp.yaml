@@ -25,7 +25,7 @@ actions:
           reply: {cutoff: tokens} # It calls a cut-off completed.
         chat:
           headers: *close
-        embeddings: {encoding: base64}
+        embeddings: {max_items: 64, encoding: base64}
 
   # It keeps no state, and would refuse or ignore these.
   - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'max_tool_calls', 'moderation']

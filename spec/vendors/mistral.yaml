@@ -23,7 +23,7 @@ actions:
           usage: {paths: {cache_read: num_cached_tokens}}
         embeddings:
           max_items: 32
-          max_tokens: 16000
+          max_tokens: 65000
           rename: {dimensions: output_dimension}
 
   # The chat wire has none of these.

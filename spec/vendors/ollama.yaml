@@ -6,7 +6,8 @@ actions:
       x-vendor:
         evidence: live
         notes: >-
-          Silently cuts a prompt, or a text to embed, that is longer than the model's context.
+          Silently cuts a prompt, or a text to embed, that is longer than the model's context;
+          `embedder` detects that, and `embeddings.create` cannot.
           Its cloud (`base_url="https://ollama.com/v1"`) does not enforce schemas.
         base_url: http://localhost:11434/v1
         auth: {env: OLLAMA_API_KEY, required: false}
@@ -22,7 +23,7 @@ actions:
           reply: {cutoff: tokens} # It calls a cut-off completed.
         chat:
           drop: [parallel_tool_calls]
-        embeddings: {encoding: base64, cuts_long_texts: true}
+        embeddings: {max_items: 64, encoding: base64, cuts_long_texts: true}
 
   # It keeps no state, and would ignore these without a word.
   - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'max_tool_calls', 'moderation']

@@ -23,7 +23,7 @@ actions:
         models:
           text-embedding-3-small: {embeddings: {dimensions: 1536}}
           text-embedding-3-large: {embeddings: {dimensions: 3072}}
-          text-embedding-ada-002: {embeddings: {reject: [dimensions]}}
+          text-embedding-ada-002: {embeddings: {dimensions: 1536, reject: [dimensions]}}
           "ft:*": # Fine-tuned models enforce fewer keywords.
             responses: &fine_tuned
               schema:

@@ -70,7 +70,7 @@ components:
       properties:
         type: {const: computer_screenshot}
         image_url: {type: [string, "null"], description: "A web address, or a `data:` URL with the picture in it."}
-        file_id: {type: [string, "null"], description: An upload to use instead of a URL.}
+        file_id: {type: [string, "null"], description: "An upload to use, if there is no URL."}
         detail: {$ref: "#/components/schemas/ImageDetail", description: How closely to look.}
         prompt_cache_breakpoint:
           description: Cache the prompt up to and including this part.

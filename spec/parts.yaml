@@ -70,7 +70,7 @@ components:
       properties:
         type: {const: input_image}
         image_url: {type: [string, "null"], description: "A web address, or a `data:` URL with the picture in it."}
-        file_id: {type: [string, "null"], description: An upload to use instead of a URL.}
+        file_id: {type: [string, "null"], description: "An upload to use, if there is no URL."}
         detail:
           description: How closely to look. Closer costs more tokens.
           anyOf: [{$ref: "#/components/schemas/ImageDetail"}, {type: "null"}]
@@ -101,7 +101,7 @@ components:
       properties:
         type: {const: input_audio}
         audio_url: {type: string, description: A URL that holds the recording.}
-        file_id: {type: string, description: An upload to use instead of a URL.}
+        file_id: {type: string, description: "An upload to use, if there is no URL."}
         format: {$ref: "#/components/schemas/AudioFormat", description: How it is encoded.}
         input_audio:
           description: The recording inline, as Chat Completions takes it.

@@ -15,7 +15,9 @@ x-shared-fields:
     filters: {anyOf: [{$ref: "#/components/schemas/WebFilters"}, {type: "null"}], description: Limits on where to look.}
     external_web_access: {type: boolean, description: False keeps to pages that the vendor has already fetched.}
     image_settings: {$ref: "#/components/schemas/ImageSearchOptions", description: How pictures are returned.}
-    return_token_budget: {type: string, description: How much text a search may bring back.}
+    return_token_budget:
+      description: A preset, such as `default`, for the size of what a search returns.
+      type: string
   item: &item
     id: {type: string, description: The vendor's id for the item.}
     agent: {$ref: "#/components/schemas/Agent", description: "The agent that made it, if several work."}

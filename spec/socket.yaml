@@ -88,7 +88,7 @@ components:
             [function_call_output, custom_tool_call_output, computer_call_output, shell_call_output,
              apply_patch_call_output, tool_search_output, mcp_approval_response]
         call_id: {type: string, description: The call to answer.}
-        name: {type: string, description: The function that was called.}
+        name: {type: string, description: "For a function call, which function."}
         execution: {$ref: "#/components/schemas/Execution", description: Who runs the tool search.}
         approval_request_id: {type: string, description: The request for consent to answer.}
 

@@ -7,7 +7,7 @@ x-shared-fields:
     agent: {$ref: "#/components/schemas/Agent", description: "The agent that the event is from, if several work."}
   of_item: &of_item
     <<: *event
-    item_id: {type: string, description: The id of the item that the event is about.}
+    item_id: {type: string, description: "Which item this concerns, by its id."}
     output_index: {type: integer, description: That item's position in the response's `output`.}
   piece: &piece
     delta: {type: string, default: "", description: "The next piece, to add to those before."}

@@ -39,7 +39,7 @@ components:
         type: {const: video_metadata_call_output}
         <<: *item
         output:
-          description: The facts, or a text that says why there are none.
+          description: The facts, or a text in their place.
           anyOf: [{type: string}, {$ref: "#/components/schemas/VideoMetadata"}]
           default: ""
 
@@ -66,7 +66,7 @@ components:
           type: array
           items: {type: string, enum: [frames, audio]}
         frames: {$ref: "#/components/schemas/FrameOptions", description: How to take the pictures.}
-        compression: {type: number, description: How strongly to condense what is read.}
+        compression: {type: number, description: A compression setting for the read. Its scale is not published.}
         status: {$ref: "#/components/schemas/ItemStatus", description: How far it has come.}
 
     FrameOptions:
@@ -95,7 +95,7 @@ components:
         type: {const: video_read_call_output}
         <<: *item
         output:
-          description: Its pictures and sound, or a text that says why there are none.
+          description: Its pictures and sound, or a text in their place.
           anyOf: [{type: string}, {$ref: "#/components/schemas/VideoMedia"}]
         status: {$ref: "#/components/schemas/ItemStatus", description: How far it has come.}
 

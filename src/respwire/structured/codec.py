@@ -1,0 +1,107 @@
+"""A type compiled for one dialect: the schema to send, and the way back from the model's JSON to a value."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from respwire.errors import ProtocolError
+from respwire.limits import MAX_DEPTH
+from respwire.settings.dialect import Dialect
+from respwire.structured.faults import Misfit, unsupported
+from respwire.structured.hints import describe_type
+from respwire.structured.keywords import Schema
+from respwire.structured.loaders import Loader, schema_loader
+from respwire.structured.shapes import Record
+from respwire.structured.translate import WRAPPER, Translation
+from respwire.wire.json import REFUSED, check_depth
+
+_CACHED_TYPES = 256
+
+
+class Unfinished(Misfit):
+    """The JSON stops before its end."""
+
+
+class Codec:
+    """`load` validates the restored JSON. Without one, the builders in `source` make the value."""
+
+    def __init__(
+        self,
+        source: Schema,
+        load: Loader | None,
+        dialect: Dialect,
+        name: str = "",
+        *,
+        path: str = "$",
+        typed: bool = True,
+    ) -> None:
+        translation = Translation(source, dialect, path, build=load is None)
+        if typed:
+            translation.refuse_confusable_unions()
+        self.name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] or WRAPPER
+        self.schema = translation.schema
+        self.names = translation.names
+        self.wrapped = translation.wrapped
+        self.shape = Record({WRAPPER: translation.shape}, [WRAPPER]) if self.wrapped else translation.shape
+        self._root = translation.shape
+        self._load = load
+
+    def decode(self, text: str) -> Any:
+        """The value that the model's JSON stands for. Raises `Misfit`."""
+        try:
+            data = text.encode()
+            check_depth(data)
+            if self._load and self._root.plain and not self.wrapped:
+                try:
+                    return self._load(data)
+                except Misfit:
+                    msgspec.json.decode(data)  # Broken JSON is the better explanation.
+                    raise
+            value = msgspec.json.decode(data)
+            if self.wrapped:
+                if type(value) is not dict or WRAPPER not in value:
+                    raise Misfit(f"expected an object with the field `{WRAPPER}`")
+                value = value[WRAPPER]
+            if not self._root.plain:
+                value = self._root.read(value)
+            return self._load(msgspec.json.encode(value)) if self._load else value
+        except REFUSED as error:
+            fault = Unfinished if "truncated" in str(error) else Misfit
+            raise fault(f"it is not valid JSON: {error}") from None
+        except (ProtocolError, RecursionError):
+            raise Misfit(f"it is nested too deeply (the limit is {MAX_DEPTH} levels)") from None
+
+
+def codec_for(target: Any, dialect: Dialect) -> Codec:
+    """The codec of a type or a JSON Schema, compiled at its first use."""
+    try:
+        if isinstance(target, Mapping):
+            return _for_schema(_as_json(target), dialect)
+        try:
+            hash(target)
+        except TypeError:
+            return _for_type.__wrapped__(target, dialect)
+        return _for_type(target, dialect)
+    except RecursionError:
+        raise unsupported("$", "is nested too deeply, or is defined as itself", "Flatten the type") from None
+
+
+def _as_json(schema: Mapping[str, Any]) -> bytes:
+    try:
+        return msgspec.json.encode(dict(schema))
+    except (TypeError, UnicodeError) as error:
+        raise unsupported("#", f"is not JSON: {error}", "Give a type or a JSON Schema") from None
+
+
+@lru_cache(_CACHED_TYPES)
+def _for_type(hint: Any, dialect: Dialect) -> Codec:
+    return Codec(*describe_type(hint), dialect, hint.__name__ if isinstance(hint, type) else "")
+
+
+@lru_cache(_CACHED_TYPES)
+def _for_schema(data: bytes, dialect: Dialect) -> Codec:
+    schema = msgspec.json.decode(data)
+    return Codec(schema, schema_loader(schema), dialect, schema.get("title", ""), typed=False)

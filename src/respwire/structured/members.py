@@ -1,0 +1,81 @@
+"""Lists the fields of a class, and the parameters of a function, in the order in which they are declared."""
+
+import dataclasses
+import inspect
+from collections.abc import Iterable
+from types import SimpleNamespace
+from typing import Any, NotRequired, Required, TypeVar, get_args, get_origin, get_type_hints
+
+import msgspec
+
+
+class Member(msgspec.Struct):
+    """A field or a parameter."""
+
+    name: str
+    key: str
+    """Its name in JSON."""
+    hint: Any
+    required: bool
+    default: Any = msgspec.NODEFAULT
+    description: str | None = None
+
+
+def is_typed_dict(cls: type) -> bool:
+    return hasattr(cls, "__required_keys__")
+
+
+def class_members(hint: Any) -> list[Member] | None:
+    """The fields of a Struct, dataclass, TypedDict or NamedTuple. `None` for any other class."""
+    cls = get_origin(hint) or hint
+    if issubclass(cls, msgspec.Struct):
+        return [Member(f.name, f.encode_name, f.type, f.required, f.default) for f in msgspec.structs.fields(hint)]
+    if not (is_typed_dict(cls) or dataclasses.is_dataclass(cls) or hasattr(cls, "_field_defaults")):
+        return None
+    arguments = _type_arguments(hint)
+    hints = {name: _filled(member, arguments) for name, member in get_type_hints(cls, include_extras=True).items()}
+    if not is_typed_dict(cls):
+        return _members(inspect.signature(cls).parameters.values(), hints)
+    # `__required_keys__` misses the markers of postponed annotations.
+    marked = {Required: True, NotRequired: False}
+    return [
+        Member(name, name, member, marked.get(get_origin(member), name in cls.__required_keys__))
+        for name, member in hints.items()
+    ]
+
+
+def parameter_members(parameters: Iterable[inspect.Parameter], namespace: dict[str, Any]) -> list[Member]:
+    """Only these annotations are evaluated: a function's others may name what it imports just for type checkers."""
+    parameters = list(parameters)
+    written = {each.name: each.annotation for each in parameters if each.annotation is not each.empty}
+    return _members(parameters, get_type_hints(SimpleNamespace(__annotations__=written), namespace, None, True))
+
+
+def class_description(cls: type) -> dict[str, Any]:
+    """The class's own docstring, unless Python made one up from its signature."""
+    text = vars(cls).get("__doc__")
+    return {"description": inspect.cleandoc(text)} if text and not text.startswith(f"{cls.__name__}(") else {}
+
+
+def _members(parameters: Iterable[inspect.Parameter], hints: dict[str, Any]) -> list[Member]:
+    return [
+        Member(each.name, each.name, hints.get(each.name, Any), each.default is each.empty, each.default)
+        for each in parameters
+    ]
+
+
+def _type_arguments(hint: Any) -> dict[Any, Any]:
+    """What the type variables of a generic class, and those of its bases, stand for."""
+    cls = get_origin(hint) or hint
+    own = dict(zip(getattr(cls, "__parameters__", ()), get_args(hint), strict=False))
+    inherited: dict[Any, Any] = {}
+    for base in getattr(cls, "__orig_bases__", ()):
+        inherited |= {variable: _filled(value, own) for variable, value in _type_arguments(base).items()}
+    return inherited | own
+
+
+def _filled(hint: Any, arguments: dict[Any, Any]) -> Any:
+    if isinstance(hint, TypeVar):
+        return arguments.get(hint, hint)
+    variables = getattr(hint, "__parameters__", ()) if get_origin(hint) else ()
+    return hint[tuple(arguments.get(variable, variable) for variable in variables)] if variables else hint

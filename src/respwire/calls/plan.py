@@ -18,6 +18,7 @@ from respwire.settings.chat import ChatEndpoint
 from respwire.settings.endpoint import Generation
 from respwire.shaping import apply_rules, shape_messages
 from respwire.vendor import Vendor
+from respwire.wire.items import as_input
 from respwire_types import Event
 
 
@@ -105,19 +106,7 @@ def _plain(value: Any, place: str) -> dict[str, Any]:
         return dict(value)
     if not isinstance(value, msgspec.Struct):
         raise ConfigError(f"{place} must be a dict or an item of a reply, not {type(value).__name__}.")
-    item = _as_sent(msgspec.to_builtins(value))
-    if item.get("type") == "reasoning":
-        item.setdefault("summary", [])
-    elif item.get("type") == "function_call":
-        item.setdefault("arguments", "")
-    elif isinstance(item.get("content"), list):
-        item["content"] = [_as_sent(part) for part in item["content"]]
-    return item
-
-
-def _as_sent(item: dict[str, Any]) -> dict[str, Any]:
-    sent: dict[str, Any] = item["data"] if item.get("type") == "unknown" else item
-    return sent
+    return as_input(value)
 
 
 def _plan(session: Session, body: dict[str, Any], options: Options, *, streaming: bool, reasoning: bool) -> Plan:

@@ -33,7 +33,7 @@ def image(
     *,
     file_id: str | None = None,
     media_type: str | None = None,
-    detail: Literal["low", "high", "auto", "original"] | None = None,
+    detail: Literal["low", "high", "auto", "original"] = "auto",
 ) -> params.InputImage:
     """An image part from a path, bytes, a URL or the id of an uploaded file. A URL is fetched by the vendor."""
     fields = _reference(source, file_id, "image_url") or _inline_image(_Upload(source, None, media_type))
@@ -57,7 +57,7 @@ def attachment(source: Source) -> dict[str, Any]:
     """An image part or a file part, whichever the content is."""
     upload = _Upload(source, None, None)
     if upload.media_type.startswith("image/"):
-        return _part("input_image", _inline_image(upload))
+        return _part("input_image", _inline_image(upload), "auto")
     return _part("input_file", _inline_file(upload))
 
 
@@ -72,24 +72,24 @@ class _Upload:
         elif isinstance(source, str | os.PathLike):
             self.data, name = _read(Path(source)), name or Path(source).name
         else:
-            raise ConfigError(f"an attachment comes from a path, bytes or a URL, not {type(source).__name__}")
+            raise ConfigError(f"An attachment comes from a path, bytes or a URL, not {type(source).__name__}.")
         if not self.data:
-            raise ConfigError("the attachment is empty")
+            raise ConfigError("The attachment is empty.")
         if media_type and not _MEDIA_TYPE.fullmatch(media_type):
-            raise ConfigError("`media_type` must look like `application/pdf`")
+            raise ConfigError("`media_type` must look like `application/pdf`.")
         self.name, self._stated_type = name, media_type
 
     @functools.cached_property
     def media_type(self) -> str:
         found = self._stated_type or media_type_of(self.data, self.name)
         if found is None:
-            raise ConfigError("cannot tell the attachment's type; use respwire.file() or image() with `media_type`")
+            raise ConfigError("Cannot tell the attachment's type; use respwire.file() or image() with `media_type`.")
         return found.lower()
 
     def data_url(self, limit: int) -> str:
         if len(self.data) > limit:
             raise ConfigError(
-                f"the attachment is over the limit of {round(limit / 2**20)} MiB; give a URL or a `file_id` instead"
+                f"The attachment is over the limit of {round(limit / 2**20)} MiB; give a URL or a `file_id` instead."
             )
         return f"data:{self.media_type};base64,{base64.b64encode(self.data).decode()}"
 
@@ -97,7 +97,7 @@ class _Upload:
 def _reference(source: Source | None, file_id: str | None, url_field: str) -> dict[str, str] | None:
     """The fields for content that the vendor fetches itself."""
     if (source is None) == (not file_id):
-        raise ConfigError("an attachment needs either a source or a `file_id`")
+        raise ConfigError("An attachment needs either a source or a `file_id`.")
     if file_id:
         return {"file_id": file_id}
     return {url_field: source} if isinstance(source, str) and _URL.match(source) else None
@@ -105,7 +105,7 @@ def _reference(source: Source | None, file_id: str | None, url_field: str) -> di
 
 def _inline_image(upload: _Upload) -> dict[str, str]:
     if not upload.media_type.startswith("image/"):
-        raise ConfigError(f"the attachment is {upload.media_type}, not an image; use respwire.file()")
+        raise ConfigError(f"The attachment is {upload.media_type}, not an image; use respwire.file().")
     return {"image_url": upload.data_url(MAX_IMAGE_BYTES)}
 
 
@@ -125,11 +125,11 @@ def _read(path: Path) -> bytes:
     except (OSError, ValueError, RuntimeError) as error:
         # Only the end is shown, as this may be the content itself given in place of a path.
         cause = error.strerror if isinstance(error, OSError) else "not a valid path"
-        raise ConfigError(f"cannot read the attachment {str(path)[-80:]!r}: {cause}") from None
+        raise ConfigError(f"Cannot read the attachment {str(path)[-80:]!r}: {cause}.") from None
 
 
 def _decode(text: str) -> bytes:
     try:
         return base64.b64decode(text)
     except ValueError:
-        raise ConfigError("the data URL does not hold valid base64") from None
+        raise ConfigError("The data URL does not hold valid base64.") from None

@@ -10,20 +10,20 @@ import msgspec
 from respwire.errors import ConfigError
 from respwire.history.attach import attachment
 from respwire.history.turn import Item, kind
-from respwire_types import Unknown
+from respwire.wire.items import as_input
 
 _INPUT_PARTS = ("input_text", "input_image", "input_file")
 
 
 def input_item(given: Any) -> Item:
     """A dict or a reply's struct as an input item."""
-    item = _plain(given) if isinstance(given, Mapping | msgspec.Struct) else None
-    if not isinstance(item, dict):
-        raise ConfigError(f"an input item is a dict, not {type(given).__name__}; for text, use add_user()")
+    item = _fields(given)
+    if item is None:
+        raise ConfigError(f"An input item is a dict, not {type(given).__name__}; for text, use add_user().")
     if kind(item) == "item_reference":
         raise ConfigError(
-            "an item needs a `type` or a `role`, and cannot be a reference: a history holds whole items, "
-            "so that it does not depend on what the vendor stores"
+            "An item needs a `type` or a `role`, and cannot be a reference: a history holds whole items, "
+            "so that it does not depend on what the vendor stores."
         )
     return item
 
@@ -31,7 +31,7 @@ def input_item(given: Any) -> Item:
 def message_content(parts: tuple[Any, ...]) -> str | list[Item]:
     """The content of a user's message."""
     if not parts:
-        raise ConfigError("add_user() needs at least one part")
+        raise ConfigError("add_user() needs at least one part.")
     if len(parts) == 1 and isinstance(parts[0], str):
         return str.__str__(parts[0])
     return [_part(part) for part in parts]
@@ -57,39 +57,30 @@ def _part(given: Any) -> Item:
         return {"type": "input_text", "text": str.__str__(given)}
     if isinstance(given, os.PathLike | bytes | bytearray | memoryview):
         return attachment(given)
-    part = _plain(given) if isinstance(given, Mapping | msgspec.Struct) else None
-    if not isinstance(part, dict) or "type" not in part or "role" in part:
+    part = _fields(given)
+    if part is None or "type" not in part or "role" in part:
         raise ConfigError(
-            f"a part is a string, a Path, bytes, or a dict with a `type` and no `role`; got {type(given).__name__}"
+            f"A part is a string, a Path, bytes, or a dict with a `type` and no `role`; got {type(given).__name__}."
         )
     return part
 
 
+def _fields(given: Any) -> Item | None:
+    if isinstance(given, msgspec.Struct):
+        return as_input(given)
+    return _plain(dict(given)) if isinstance(given, Mapping) else None
+
+
 def _plain(value: Any) -> Any:
     try:
-        return msgspec.to_builtins(_unwrapped(value), str_keys=True, enc_hook=_convert)
+        return msgspec.to_builtins(value, str_keys=True, enc_hook=_convert)
     except (TypeError, RecursionError) as error:
-        raise ConfigError(f"a history holds only what JSON can: {error}") from None
-
-
-def _unwrapped(value: Any) -> Any:
-    """The value with each `Unknown` replaced by the JSON that it stands for."""
-    if isinstance(value, Unknown):
-        return value.data
-    if isinstance(value, list | tuple):
-        return [_unwrapped(member) for member in value]
-    if isinstance(value, Mapping):
-        return {name: _unwrapped(member) for name, member in value.items()}
-    if isinstance(value, msgspec.Struct):
-        fields = msgspec.structs.asdict(value)
-        lists = {name: _unwrapped(member) for name, member in fields.items() if isinstance(member, list) and member}
-        return msgspec.structs.replace(value, **lists)
-    return value
+        raise ConfigError(f"A history holds only what JSON can: {error}.") from None
 
 
 def _convert(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if hasattr(value, "model_dump"):
-        return value.model_dump(mode="json")
+        return value.model_dump(mode="json", by_alias=True)
     raise TypeError(f"{type(value).__name__} has no JSON form")

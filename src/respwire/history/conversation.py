@@ -40,16 +40,16 @@ class History:
         if isinstance(reply, Compaction):
             items = _copied(reply.wire_items())
             if not items:
-                raise ConfigError("the compaction holds no items, so it cannot replace the history")
+                raise ConfigError("The compaction holds no items, so it cannot replace the history.")
             self._clear()
             self._append(Turn(items, reply.origin))
         elif not isinstance(reply, Response):
             raise ConfigError(
                 f"add() takes a reply, not {type(reply).__name__}; "
-                "use `.response` of a stream or a parsed result, add_user() for text, or add_items() for items"
+                "use `.response` of a stream or a parsed result, add_user() for text, or add_items() for items."
             )
-        elif reply.status == "queued":
-            raise ConfigError("the reply is still queued; add it once it has finished")
+        elif reply.status == "queued" or (reply.status == "in_progress" and reply.background):
+            raise ConfigError(f"The reply is still {reply.status}; add it once it has finished.")
         else:
             finished = reply.status in (None, "completed")
             known = self._rejected.get(reply.origin, 0)
@@ -61,14 +61,14 @@ class History:
         index = find_call(self._pairing.unanswered, call_id)
         if index is None:
             waiting = ", ".join(repr(call.call_id) for call in self.pending_calls) or "none"
-            raise ConfigError(f"no call with the id {call_id!r} is waiting for an output (waiting: {waiting})")
+            raise ConfigError(f"No call with the id {call_id!r} is waiting for an output (waiting: {waiting}).")
         output_type = f"{kind(self._pairing.unanswered[index])}_output"
         self._append(Turn([{"type": output_type, "call_id": call_id, "output": content.tool_output(output)}]))
 
     def add_items(self, items: Iterable[Any]) -> None:
         """Add plain input items, such as a developer's message. If one is refused, none is added."""
         if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
-            raise ConfigError(f"expected a list of input items, not {type(items).__name__}; for text, use add_user()")
+            raise ConfigError(f"Expected a list of input items, not {type(items).__name__}; for text, use add_user().")
         given = [content.input_item(item) for item in items]
         self._pairing = self._pairing.after(Turn(given))
         if self._turns and self._turns[-1].origin is None and given and is_from_model(given[0]):
@@ -109,9 +109,9 @@ class History:
         """Set a request's `input` and `include`, and say what was left out. The client calls this."""
         for name in ("previous_response_id", "conversation"):
             if params.get(name):
-                raise ConfigError(f"`{name}` cannot be used with a History, which sends the whole conversation itself")
+                raise ConfigError(f"`{name}` cannot be used with a History, which sends the whole conversation itself.")
         if not self._pairing.count:
-            raise ConfigError("the history is empty; start it with add_user()")
+            raise ConfigError("The history is empty; start it with add_user().")
         self._pairing.require_outputs()
         chat = isinstance(endpoint, ChatEndpoint)
         rejected = self._rejected.get(origin, 0) if reasoning else len(self)
@@ -124,7 +124,7 @@ class History:
         if endpoint.reasoning.replay == "encrypted" and endpoint.reasoning.include and not chat:
             included = params.get("include") or ()
             if not isinstance(included, list | tuple):
-                raise ConfigError(f"`include` must be a list, not {type(included).__name__}")
+                raise ConfigError(f"`include` must be a list, not {type(included).__name__}.")
             if _ENCRYPTED_REASONING not in included:
                 params["include"] = [*included, _ENCRYPTED_REASONING]
         return tuple(selection.left_out)

@@ -54,7 +54,7 @@ class Pairing(msgspec.Struct, frozen=True):
                     if answered in cut:
                         cut |= {index}
                 elif turn.origin is None:
-                    raise ConfigError(f"no call with the id {item.get('call_id')!r} is waiting for an output")
+                    raise ConfigError(f"No call with the id {item.get('call_id')!r} is waiting for an output.")
         return Pairing(self.count + len(turn.items), unanswered, cut, unfinished)
 
     @property
@@ -79,7 +79,7 @@ class Pairing(msgspec.Struct, frozen=True):
             if index not in self.unfinished and not call.get("async")
         ]
         if missing:
-            raise ConfigError(f"the history has calls with no output: {', '.join(missing)}; use add_tool_output()")
+            raise ConfigError(f"The history has calls with no output: {', '.join(missing)}; use add_tool_output().")
 
 
 def find_call(unanswered: dict[int, Item], call_id: object) -> int | None:

@@ -29,19 +29,19 @@ def load(data: bytes | str) -> list[Turn]:
     try:
         document = json.loads(data.removeprefix("\ufeff") if isinstance(data, str) else data)
     except TypeError:
-        raise ConfigError(f"a saved history is bytes or a string, not {type(data).__name__}") from None
+        raise ConfigError(f"A saved history is bytes or a string, not {type(data).__name__}.") from None
     except RecursionError:
-        raise ConfigError("the saved history is damaged: it is nested too deeply") from None
+        raise ConfigError("The saved history is damaged: it is nested too deeply.") from None
     except ValueError as error:
-        raise ConfigError(f"the saved history is not valid JSON: {error}") from None
+        raise ConfigError(f"The saved history is not valid JSON: {error}.") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ConfigError("this JSON is not a saved history; for a list of input items, use History(items)")
+        raise ConfigError("This JSON is not a saved history; for a list of input items, use History(items).")
     version = document.get("version")
     if not isinstance(version, int) or version < 1:
-        raise ConfigError("the saved history is damaged: it has no valid version")
+        raise ConfigError("The saved history is damaged: it has no valid version.")
     if version > VERSION:
-        raise ConfigError(f"the saved history has version {version}, and this respwire reads up to {VERSION}; upgrade")
+        raise ConfigError(f"The saved history has version {version}, and this respwire reads up to {VERSION}; upgrade.")
     try:
         return msgspec.convert(document, _Saved).turns
     except msgspec.ValidationError as error:
-        raise ConfigError(f"the saved history is damaged: {error}") from None
+        raise ConfigError(f"The saved history is damaged: {error}.") from None

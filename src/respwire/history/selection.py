@@ -144,8 +144,8 @@ class Selection:
         match kind(item):
             case "compaction" if abroad or self.target.chat:
                 raise ConfigError(
-                    f"item {index} of the history is a compaction, which only the endpoint that made it can read; "
-                    "go on there, or use a copy of the history from before it was compacted"
+                    f"Item {index} of the history is a compaction, which only the endpoint that made it can read; "
+                    "go on there, or use a copy of the history from before it was compacted."
                 )
             case "item_reference":
                 return "needs_storage"

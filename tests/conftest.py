@@ -1,4 +1,5 @@
 import asyncio
+import contextvars
 import os
 from pathlib import Path
 
@@ -46,8 +47,11 @@ def connect(vendor, mode):
             client = client_class(**{"base_url": vendor.base_url} | options)
         else:
             client = vendor.client(client_class, **options)
-        clients.append(client if mode == "sync" else BlockingView(client, runner.run))
+        clients.append(client if mode == "sync" else BlockingView(client, run))
         return clients[-1]
+
+    def run(coroutine):
+        return runner.run(coroutine, context=contextvars.copy_context())
 
     with asyncio.Runner() as runner:
         yield make

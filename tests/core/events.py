@@ -9,7 +9,7 @@ SSE = {"content-type": "text/event-stream"}
 
 
 def message(text, id="msg_1", **fields):
-    part = {"type": "output_text", "text": text}
+    part = {"type": "output_text", "text": text, "annotations": []}
     return {"type": "message", "id": id, "role": "assistant", "content": [part], **fields}
 
 

@@ -21,7 +21,8 @@ LAYERS = """
     calls
     telemetry
     history session
-    chat shaping transport
+    shaping
+    chat transport
     reply
     wire vendor
     overlay

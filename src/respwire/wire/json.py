@@ -18,7 +18,7 @@ _STEP = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
 
 def check_depth(data: bytes) -> None:
     """Refuse JSON that is nested past the limit, before a recursive decoder meets it."""
-    if len(data) <= MAX_DEPTH or data.count(b"{") + data.count(b"[") <= MAX_DEPTH:
+    if len(data) <= 2 * MAX_DEPTH or data.count(b"{") + data.count(b"[") <= MAX_DEPTH:
         return
     structure = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
     brackets = b"".join(structure.replace(b'""', b"").split(b'"')[::2])

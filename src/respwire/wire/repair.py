@@ -31,7 +31,8 @@ class EventRepair:
         """`name` is the frame's `event` field, which stands in for a missing `type`."""
         kind = event.get("type") if isinstance(event, dict) else None
         if is_error(event) and not (isinstance(kind, str) and "." in kind):
-            return {"type": "error", "error": event[0] if isinstance(event, list) else event.get("error") or event}
+            error = event[0] if isinstance(event, list) else event.get("error") or event
+            return {"type": "error", "error": mend(error)}
         if not isinstance(event, dict):
             raise ProtocolError("A stream event is JSON, but not an object.")
         if kind := kind if isinstance(kind, str) else name:

@@ -1,11 +1,13 @@
-"""Reads a document's schemas into the generator's model.
+"""Checks a document's schemas, and brings them into the plain form.
 
-Only the keywords named here are read. An extension, such as a custom type's import path, goes no further.
+Only what decides a type is carried over. So an extension that datamodel-code-generator would turn into an import, or a
+reference that it would fetch, never reaches it.
 """
 
-from dataclasses import replace
+import textwrap
+from collections.abc import Collection, Iterator
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, TypeVar
+from typing import Any
 
 from respwire.errors import ConfigError
 from respwire.overlay import Overlay, Spec
@@ -13,203 +15,168 @@ from respwire.overlay.schemas import REF_PREFIX
 from respwire.overlay.source import Place
 from respwire.overlay.spec import SCHEMAS
 from respwire.settings.names import suggest
-from respwire_codegen.model import (
-    ANY,
-    NULL,
-    SCALARS,
-    UNKNOWN,
-    Alias,
-    Choice,
-    Definition,
-    Definitions,
-    Form,
-    ListOf,
-    MapOf,
-    Named,
-    Property,
-    Record,
-    Scalar,
-    Type,
-    distinct,
-    uses,
-)
 from respwire_codegen.names import class_name, pascal
+from respwire_codegen.schemas import JSON_TYPES, NULL, Schema, Schemas, forms, mentions, nullable, ref, tag_of, union
 
-T = TypeVar("T")
-Schema = dict[str, Any]
-
-_JSON_TYPES = ("array", "object", *(scalar.type for scalar in SCALARS.values()))
-_KINDS = {dict: "an object", list: "a list", str: "text"}
-
-
-def read_definitions(source: Spec | Overlay) -> Definitions:
-    """Every schema, by its class name. An object written inline is named after its place."""
-    definitions = _Reader(source).read()
-    aliases = {name: uses(alias) for name, alias in definitions.items() if isinstance(alias, Alias)}
-    try:
-        TopologicalSorter(aliases).prepare()
-    except CycleError as error:
-        cycle = error.args[1]
-        problem = f"{' > '.join(cycle)} is a cycle with no object in it."
-        raise ConfigError(f"{definitions[cycle[0]].where}: {problem}") from None
-    return definitions
+_KINDS = {
+    **dict.fromkeys(("oneOf", "anyOf", "allOf", "enum", "required"), list),
+    **dict.fromkeys(("properties", "discriminator"), dict),
+    **dict.fromkeys(("$ref", "description"), str),
+}
+_READ = (*_KINDS, "type", "const", "default", "items", "additionalProperties")
+_TYPES = (*JSON_TYPES.values(), "null")
+_DESCRIPTION_WIDTH = 108
 
 
-class _Reader:
-    def __init__(self, source: Spec | Overlay) -> None:
+class Definitions:
+    """The schemas of the spec, or of an overlay's version of it, by their class names."""
+
+    def __init__(self, source: Spec | Overlay, reserved: Collection[str]) -> None:
+        self.schemas: Schemas = {}
         self._source = source
-        self._schemas: Schema = source.document["components"]["schemas"]
-        self._definitions: Definitions = {}
-        self._classes: dict[str, str] = {}
-        self._taken: set[str] = set()
+        self._taken = set(reserved)
+        self._places: dict[str, Place] = {}
+        self._written: Schemas = source.document["components"]["schemas"]
+        self._classes = {name: self._claim(name, (*SCHEMAS, name)) for name in self._written}
+        for name, schema in self._written.items():
+            self._define(self._classes[name], schema)
+        self._refuse_alias_cycles()
 
-    def read(self) -> Definitions:
-        self._classes = {name: self._new_name(name) for name in self._schemas}
-        for name, schema in self._schemas.items():
-            self._definitions[self._classes[name]] = self._definition(schema, (*SCHEMAS, name), self._classes[name])
-        return self._definitions
+    def fault(self, name: str, problem: str) -> ConfigError:
+        """An error that names the file and line of a schema."""
+        return self._fault(self._places.get(name, SCHEMAS), problem)
 
-    def _definition(self, schema: Any, place: Place, name: str) -> Definition:
-        schema = self._schema(schema, place)
-        if _is_record(schema):
-            return self._record(schema, place, name)
-        return Alias(self._type(schema, place, name), self._description(schema, place), self._where(place))
+    def _fault(self, place: Place, problem: str) -> ConfigError:
+        path = ".".join(map(str, place[len(SCHEMAS) :] or place))
+        return ConfigError(f"{self._source.locate(place)}: {path}: {problem}")
 
-    def _record(self, schema: Schema, place: Place, name: str) -> Record:
-        properties: dict[str, Property] = {}
-        required = set()
-        for part, where in self._parts(schema, place):
-            required |= set(map(str, self._get(part, "required", list, where)))
-            for key, member in self._get(part, "properties", dict, where).items():
-                at = (*where, "properties", key)
-                member = self._schema(member, at)
-                type_ = self._type(member, at, name + (pascal(key) or "Field"))
-                description = self._description(member, at)
-                properties[key] = Property(type_, description, False, member.get("default"), self._where(at))
-        for key in sorted(required):
-            if key not in properties:
-                raise self._fault((*place, "required"), f"{key!r} is not a property.{suggest(key, properties)}")
-            properties[key] = replace(properties[key], required=True)
-        return Record(properties, self._description(schema, place), where=self._where(place))
-
-    def _parts(self, schema: Schema, place: Place, above: tuple[Place, ...] = ()) -> list[tuple[Schema, Place]]:
-        """A schema and all that its `allOf` takes in."""
-        if place in above:
-            raise self._fault(place, "`allOf` leads back to this schema.")
-        parts = []
-        for index, part in enumerate(self._get(schema, "allOf", list, place)):
-            where: Place = (*place, "allOf", index)
-            if "$ref" in (part := self._schema(part, where)):
-                where = (*SCHEMAS, self._target(part, where))
-                part = self._schema(self._schemas[str(where[-1])], where)
-            parts += self._parts(part, where, (*above, place))
-        return [*parts, (schema, place)]
-
-    def _type(self, schema: Any, place: Place, name: str) -> Type:
-        schema = self._schema(schema, place)
-        forms = self._forms(schema, place, name)
-        return distinct([*forms, NULL] if forms and schema.get("nullable") is True else forms)
-
-    def _forms(self, schema: Schema, place: Place, name: str) -> list[Form]:
-        types = self._json_types(schema, place)
-        null: list[Form] = [NULL] if "null" in types else []
-        if "$ref" in schema:
-            return [Named(self._classes[self._target(schema, place)])]
-        if _is_record(schema):
-            name = self._new_name(name)
-            self._definitions[name] = self._record(schema, place, name)
-            return [Named(name), *null]
-        for keyword in ("oneOf", "anyOf", "allOf"):
-            if keyword in schema:
-                return self._union(schema, keyword, place, name)
-        if "const" in schema or "enum" in schema:
-            values = [schema["const"]] if "const" in schema else self._get(schema, "enum", list, place)
-            return [*_choice(values), *null]
-        forms: list[Form] = []
-        for kind in types:
-            if kind == "array":
-                forms.append(ListOf(self._type(schema.get("items", {}), (*place, "items"), name)))
-            elif kind == "object":
-                values = schema.get("additionalProperties", {})
-                forms.append(MapOf(self._type(values, (*place, "additionalProperties"), name)))
-            else:
-                forms.append(Scalar(kind))
-        return forms
-
-    def _union(self, schema: Schema, keyword: str, place: Place, name: str) -> list[Form]:
-        members = [
-            self._type(member, (*place, keyword, index), name + _written_tag(member))
-            for index, member in enumerate(self._get(schema, keyword, list, place))
-        ]
-        if ANY in members:
-            return []
-        tagged = self._get(schema, "discriminator", dict, place).get("propertyName") == "type"
-        return [form for member in members for form in member] + [UNKNOWN] * tagged
-
-    def _json_types(self, schema: Schema, place: Place) -> list[str]:
-        declared = schema.get("type", "array" if "items" in schema else [])
-        types = declared if isinstance(declared, list) else [declared]
-        for kind in types:
-            if kind not in _JSON_TYPES:
-                problem = 'write the type "null" in quotes.' if kind is None else f"{kind!r} is not a JSON type."
-                raise self._fault((*place, "type"), problem + suggest(kind, _JSON_TYPES))
-        return types
-
-    def _target(self, schema: Schema, place: Place) -> str:
-        reference = self._get(schema, "$ref", str, place)
-        name = reference.removeprefix(REF_PREFIX)
-        if name == reference or name not in self._schemas:
-            hint = suggest(reference, (REF_PREFIX + known for known in self._schemas))
-            raise self._fault((*place, "$ref"), f"the reference {reference!r} leads nowhere.{hint}")
+    def _claim(self, text: str, place: Place) -> str:
+        name = class_name(text, self._taken)
+        self._taken.add(name)
+        self._places[name] = place
         return name
 
-    def _schema(self, schema: Any, place: Place) -> Schema:
+    def _define(self, name: str, schema: Any) -> None:
+        place = self._places[name]
+        schema = self._checked(schema, place)
+        if not _is_record(schema):
+            self.schemas[name] = self._type(schema, place, name)
+            return
+        properties, required = {}, {}
+        for part, at in self._parts(schema, place, ()):
+            for key, member in part.get("properties", {}).items():
+                properties[key] = self._type(member, (*at, "properties", key), name + (pascal(key) or "Field"))
+            required |= {str(key): (*at, "required") for key in part.get("required", ())}
+        for key, at in required.items():
+            if key not in properties:
+                raise self._fault(at, f"{key!r} is not a property.{suggest(key, properties)}")
+        self.schemas[name] = {"properties": properties, "required": sorted(required)} | _described(schema)
+
+    def _parts(self, schema: Any, place: Place, above: tuple[str, ...]) -> Iterator[tuple[Schema, Place]]:
+        """An object, and the objects that it merges with `allOf`."""
+        schema = self._checked(schema, place)
+        if "$ref" in schema:
+            if (target := self._target(schema, place)) in above:
+                raise self._fault(place, f"{target} is made of itself.")
+            yield from self._parts(self._written[target], (*SCHEMAS, target), (*above, target))
+        for index, member in enumerate(schema.get("allOf", ())):
+            yield from self._parts(member, (*place, "allOf", index), above)
+        yield schema, place
+
+    def _type(self, schema: Any, place: Place, name: str) -> Schema:
+        """`name` is for an object that is written inline."""
+        schema = self._checked(schema, place)
+        notes = _described(schema) | {key: schema[key] for key in ("default", "discriminator") if key in schema}
+        if "$ref" in schema:
+            target = self._target(schema, place)
+            plain = ref(self._classes[target])
+            notes = _described(self._checked(self._written[target], (*SCHEMAS, target))) | notes
+        elif _is_record(schema):
+            plain = ref(self._claim(name, place))
+            self._define(plain["$ref"], schema)
+        elif keyword := next((keyword for keyword in ("oneOf", "anyOf", "allOf") if keyword in schema), None):
+            members = [
+                forms(self._type(member, (*place, keyword, index), name + pascal(tag_of(member) or "")))
+                for index, member in enumerate(schema[keyword])
+            ]
+            plain = union(form for member in members for form in member) if all(members) else {}
+        elif "const" in schema or "enum" in schema:
+            plain = _choice([schema["const"]] if "const" in schema else schema["enum"])
+        else:
+            plain = union(self._form(kind, schema, place, name) for kind in _declared_types(schema))
+        return (nullable(plain) if "null" in _declared_types(schema) else plain) | notes
+
+    def _form(self, kind: str, schema: Schema, place: Place, name: str) -> Schema:
+        if keyword := {"array": "items", "object": "additionalProperties"}.get(kind):
+            members = self._type(schema.get(keyword, {}), (*place, keyword), f"{name}Entry")
+            return {"type": kind, keyword: _bare(members)}
+        return {"type": kind}
+
+    def _target(self, schema: Schema, place: Place) -> str:
+        name: str = schema["$ref"].removeprefix(REF_PREFIX)
+        if name == schema["$ref"] or name not in self._written:
+            hint = suggest(REF_PREFIX + name, (REF_PREFIX + known for known in self._written))
+            raise self._fault((*place, "$ref"), f"{schema['$ref']!r} leads nowhere.{hint}")
+        return name
+
+    def _checked(self, schema: Any, place: Place) -> Schema:
         if isinstance(schema, bool):
             return {}
         if not isinstance(schema, dict):
             raise self._fault(place, "must be a schema, such as {type: string}.")
+        for keyword, value in schema.items():
+            if not isinstance(value, _KINDS.get(keyword, object)):
+                raise self._fault((*place, keyword), f"must be of type {JSON_TYPES[_KINDS[keyword]]}.")
+            if keyword not in _READ and not keyword.startswith(("x-", "$")) and keyword not in _IGNORED:
+                raise self._fault((*place, keyword), f"is not a keyword of JSON Schema.{suggest(keyword, _READ)}")
+        for kind in _declared_types(schema):
+            if kind not in _TYPES:
+                raise self._fault((*place, "type"), f"{kind!r} is not a JSON type.{suggest(kind, _TYPES)}")
         return schema
 
-    def _get(self, schema: Schema, keyword: str, kind: type[T], place: Place) -> T:
-        value = schema.get(keyword, kind())
-        if not isinstance(value, kind):
-            raise self._fault((*place, keyword), f"must be {_KINDS[kind]}.")
-        return value
+    def _refuse_alias_cycles(self) -> None:
+        aliases = {name: list(mentions(schema)) for name, schema in self.schemas.items() if "properties" not in schema}
+        try:
+            TopologicalSorter(aliases).prepare()
+        except CycleError as error:
+            cycle = error.args[1]
+            raise self.fault(cycle[0], f"{' > '.join(cycle)} is a cycle with no object in it.") from None
 
-    def _description(self, schema: Schema, place: Place) -> str:
-        return self._get(schema, "description", str, place)
 
-    def _new_name(self, text: str) -> str:
-        name = class_name(text, self._taken)
-        self._taken.add(name)
-        return name
-
-    def _where(self, place: Place) -> str:
-        return f"{self._source.locate(place)}: {'.'.join(map(str, place[len(SCHEMAS) :]))}"
-
-    def _fault(self, place: Place, problem: str) -> ConfigError:
-        return ConfigError(f"{self._where(place)}: {problem}")
+_IGNORED = {
+    *("title", "format", "deprecated", "example", "examples", "readOnly", "writeOnly", "externalDocs", "nullable"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "pattern"),
+    *("minItems", "maxItems", "uniqueItems", "prefixItems", "contains", "minContains", "maxContains"),
+    *("minProperties", "maxProperties", "patternProperties", "propertyNames", "dependentRequired", "dependentSchemas"),
+    *("unevaluatedItems", "unevaluatedProperties", "contentEncoding", "contentMediaType", "not", "if", "then", "else"),
+}
+"""Keywords that leave the Python type as it is."""
 
 
 def _is_record(schema: Schema) -> bool:
-    return "$ref" not in schema and ("properties" in schema or _is_merger(schema))
-
-
-def _is_merger(schema: Schema) -> bool:
     """An `allOf` of one member is only a way to describe that member."""
-    return isinstance(schema.get("allOf"), list) and len(schema["allOf"]) > 1
+    return "$ref" not in schema and ("properties" in schema or len(schema.get("allOf", ())) > 1)
 
 
-def _choice(values: list[Any]) -> list[Form]:
+def _declared_types(schema: Schema) -> list[Any]:
+    declared = schema.get("type", [])
+    return declared if isinstance(declared, list) else [declared]
+
+
+def _choice(values: list[Any]) -> Schema:
     """`Literal` takes strings, integers and booleans. Any other value stands for its whole type."""
-    literals = tuple(dict.fromkeys(value for value in values if isinstance(value, str | int)))
-    wider: dict[type, Form] = {**SCALARS, list: ListOf(ANY), dict: MapOf(ANY)}
-    others = [wider[type(value)] for value in values if not isinstance(value, str | int)]
-    return [Choice(literals), *others] if literals else others
+    literals = [value for value in values if isinstance(value, str | int)]
+    wider = [{"type": JSON_TYPES[type(value)]} for value in values if isinstance(value, float | list | dict)]
+    return union([{"enum": literals}] * bool(literals) + wider + [NULL] * (None in values))
 
 
-def _written_tag(schema: Any) -> str:
-    match schema:
-        case {"properties": {"type": {"const": str(tag)} | {"enum": [str(tag)]}}}:
-            return pascal(tag)
-    return ""
+def _described(schema: Schema) -> Schema:
+    lines = schema.get("description", "").strip().splitlines()
+    wrapped = (
+        textwrap.fill(line, _DESCRIPTION_WIDTH, break_long_words=False, break_on_hyphens=False) for line in lines
+    )
+    return {"description": "\n".join(wrapped)} if lines else {}
+
+
+def _bare(schema: Schema) -> Schema:
+    return {keyword: value for keyword, value in schema.items() if keyword not in ("description", "default")}

@@ -1,157 +1,149 @@
 """The schemas as replies hold them: open to values that the spec lacks, and in shapes that msgspec can decode."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any
 
 from respwire.errors import ConfigError
-from respwire_codegen.model import (
-    ANY,
-    NULL,
-    SCALARS,
-    UNKNOWN,
-    Alias,
-    Choice,
-    Definition,
-    Definitions,
-    Form,
-    ListOf,
-    MapOf,
-    Named,
-    Property,
-    Record,
-    Scalar,
-    Type,
-    distinct,
+from respwire.overlay.schemas import REQUEST_ROOTS
+from respwire_codegen.schemas import (
+    ANY_OBJECT,
+    JSON_TYPES,
+    MEMBERS,
+    Schema,
+    Schemas,
+    flattened,
+    forms,
+    nullable,
     reachable,
+    ref,
+    tag_of,
+    union,
 )
 
 REPLY_ROOTS = (
     *("Item", "Usage", "ResponseError", "IncompleteDetails", "Response", "Event"),
     *("ItemList", "TokenCount", "Compaction", "Deleted", "Conversation", "EmbeddingList"),
 )
-RESPONSE_VARIABLE = Named("ResponseT")
+RESPONSE_VARIABLE = "ResponseT"
 """The type of an event's `response`, so that a change to `Response` needs no new events."""
 
+_UNKNOWN = ref("Unknown")
 
-def reply_definitions(definitions: Definitions) -> Definitions:
-    """The definitions that a reply can reach."""
-    view = _View(definitions)
-    replies = {name: view.definition(one) for name, one in reachable(definitions, REPLY_ROOTS).items()}
-    for form in view.flat((Named("Event"),)):
-        if isinstance(form, Named) and isinstance(event := replies.get(form.name), Record):
-            carried = event.properties.get("response")
-            if carried and carried.type == (Named("Response"),):
-                properties = event.properties | {"response": replace(carried, type=(RESPONSE_VARIABLE,))}
-                replies[form.name] = replace(event, properties=properties)
+Fault = Callable[[str, str], ConfigError]
+
+
+def reply_schemas(schemas: Schemas, fault: Fault) -> Schemas:
+    """The schemas that a reply can reach."""
+    view = _View(schemas, fault)
+    replies = {name: view.named(name) for name in reachable(schemas, REPLY_ROOTS)}
+    for form in flattened(ref("Event"), replies):
+        properties = replies.get(form.get("$ref", ""), {}).get("properties", {})
+        if forms(properties.get("response", {})) == [ref("Response")]:
+            properties["response"] |= ref(RESPONSE_VARIABLE)
     return reachable(replies, REPLY_ROOTS)
 
 
-def widened(vendor: Definitions, base: Definitions) -> Definitions:
-    """A vendor's replies, with what its overlay only takes away put back: to read more than is sent does no harm."""
-    merged = base | {name: _widened(one, base.get(name)) for name, one in vendor.items()}
-    return reachable(merged, REPLY_ROOTS)
+def widened(vendor: Schemas, base: Schemas) -> Schemas:
+    """A vendor's schemas, with what its overlay only takes away put back: to read more than is sent does no harm."""
+    return base | {name: _widened(schema, base[name]) if name in base else schema for name, schema in vendor.items()}
 
 
-def _widened(new: Definition, old: Definition | None) -> Definition:
-    if isinstance(new, Alias) and isinstance(old, Alias) and _covers(old.type, new.type):
-        return old
-    if isinstance(new, Record) and isinstance(old, Record) and new.tag == old.tag:
-        properties = {key: _optional(one) if one.required else one for key, one in old.properties.items()}
-        for key, one in new.properties.items():
-            was = old.properties.get(key)
-            properties[key] = replace(one, type=was.type) if was and _covers(was.type, one.type) else one
-        return replace(new, properties=properties)
-    return new
+def _widened(new: Schema, old: Schema) -> Schema:
+    if "properties" not in new or "properties" not in old:
+        return old if _covers(old, new) else new
+    properties = old["properties"] | widened(new["properties"], old["properties"])
+    if tag_of(old):
+        properties["type"] = old["properties"]["type"]
+    return old | {"properties": properties, "required": [key for key in old["required"] if key in new["required"]]}
 
 
-def _covers(wide: Type, narrow: Type) -> bool:
-    values = {value for form in wide if isinstance(form, Choice) for value in form.values}
-    return narrow != ANY and all(
-        values.issuperset(form.values) if isinstance(form, Choice) else form in wide for form in narrow
-    )
+def _covers(wide: Schema, narrow: Schema) -> bool:
+    return bool(forms(narrow)) and all(any(_includes(one, form) for one in forms(wide)) for form in forms(narrow))
 
 
-def _optional(member: Property) -> Property:
-    return replace(member, type=member.type and distinct([*member.type, NULL]), required=False, default=None)
+def _includes(wide: Schema, narrow: Schema) -> bool:
+    if "enum" in narrow:
+        return all(value in wide.get("enum", ()) or wide == _whole_type(value) for value in narrow["enum"])
+    return wide == narrow or ("items" in wide and "items" in narrow and _covers(wide["items"], narrow["items"]))
+
+
+def _whole_type(value: Any) -> Schema:
+    return {"type": JSON_TYPES[type(value)]}
 
 
 class _View:
-    def __init__(self, definitions: Definitions) -> None:
-        self._definitions = definitions
+    def __init__(self, schemas: Schemas, fault: Fault) -> None:
+        self._schemas = schemas
+        self._fault = fault
+        self._sent = reachable(schemas, REQUEST_ROOTS)
 
-    def definition(self, definition: Definition) -> Definition:
-        if isinstance(definition, Alias):
-            return replace(definition, type=self._type(definition.type, definition.where))
-        properties = {
-            key: replace(member, required=True) if key == "type" and definition.tag else self._property(member)
-            for key, member in definition.properties.items()
-        }
-        return replace(definition, properties=properties)
+    def named(self, name: str) -> Schema:
+        schema = self._schemas[name]
+        if "properties" not in schema:
+            return self._decodable(schema, name)
+        tagged = ["type"] if tag_of(schema) else []
+        properties, required = {}, []
+        for key, written in schema["properties"].items():
+            member = dict(written) if key in tagged else self._decodable(written, name)
+            if key in tagged or not self._takes(member, member.get("default")):
+                member.pop("default", None)
+                if key in schema["required"] or key in tagged:
+                    required.append(key)
+                else:
+                    member = nullable(member)
+            properties[key] = member
+        return schema | {"properties": properties, "required": required}
 
-    def flat(self, type_: Type) -> list[Form]:
-        """The forms of a type, with aliases replaced by theirs."""
-        forms: list[Form] = []
-        for form in type_:
-            alias = self._definitions.get(form.name) if isinstance(form, Named) else None
-            forms += self.flat(alias.type) if isinstance(alias, Alias) else [form]
-        return list(dict.fromkeys(forms))
+    def _takes(self, member: Schema, default: Any) -> bool:
+        """msgspec copies an empty list or dict for each struct, and refuses any other as a default."""
+        if default is None or (default and isinstance(default, list | dict)):
+            return False
+        kinds = {form.get("type") for form in _opened(flattened(member, self._schemas))}
+        return JSON_TYPES[type(default)] in kinds or (type(default) is int and "number" in kinds)
 
-    def _property(self, member: Property) -> Property:
-        member = replace(member, type=self._type(member.type, member.where))
-        if self._takes_default(member.type, member.default):
-            return replace(member, required=False)
-        return replace(member, default=None) if member.required else _optional(member)
+    def _decodable(self, schema: Schema, owner: str) -> Schema:
+        """msgspec decodes a union with one kind of list at most, and one kind of object unless all have tags."""
+        members, is_tagged = forms(schema), "discriminator" in schema
+        if len(members) > 1 or is_tagged:
+            members = self._with_one_list(self._with_one_object(members, owner, is_tagged))
+        inner = (form | {key: self._decodable(form[key], owner) for key in MEMBERS if key in form} for form in members)
+        return union(_opened(list(inner)), schema)
 
-    def _takes_default(self, type_: Type, default: Any) -> bool:
-        forms = _opened(self.flat(type_))
-        if isinstance(default, list | dict):
-            return not default and any(isinstance(form, ListOf if default == [] else MapOf) for form in forms)
-        fits = [SCALARS[type(default)], *([Scalar("number")] if type(default) is int else [])]
-        return default is not None and any(form in forms for form in fits)
+    def _with_one_list(self, members: list[Schema]) -> list[Schema]:
+        flat = flattened(union(members), self._schemas)
+        lists = [form for form in flat if form.get("type") == "array"]
+        if len(lists) < 2:
+            return members
+        items = [forms(form.get("items", {})) for form in lists]
+        joined = union(form for one in items for form in one) if all(items) else {}
+        return [*(form for form in flat if form not in lists), {"type": "array", "items": joined}]
 
-    def _type(self, type_: Type, where: str) -> Type:
-        """msgspec decodes a union that has one kind of list at most, and one kind of object unless all are tagged."""
-        flat = self.flat(type_)
-        lists = [form for form in flat if isinstance(form, ListOf)]
-        objects = [form for form in flat if isinstance(form, Named | MapOf) and form != UNKNOWN]
-        is_tagged = self._are_tagged(objects, where if UNKNOWN in type_ else None)
-        if len(objects) > 1 and not is_tagged:
-            type_ = (*(form for form in flat if not isinstance(form, Named | MapOf)), MapOf(ANY))
-        elif len(objects) > 1 and UNKNOWN not in flat and any(form in objects for form in type_):
-            type_ = (*type_, UNKNOWN)
-        if len(lists) > 1:
-            members = [form.members for form in lists]
-            joined = ANY if ANY in members else distinct(form for member in members for form in member)
-            type_ = (*(form for form in self.flat(type_) if not isinstance(form, ListOf)), ListOf(joined))
-        return distinct(
-            replace(form, members=self._type(form.members, where)) if isinstance(form, ListOf | MapOf) else form
-            for form in _opened(list(type_))
-        )
-
-    def _are_tagged(self, objects: list[Named | MapOf], promised_at: str | None) -> bool:
-        owners = {"unknown": UNKNOWN.name}
+    def _with_one_object(self, members: list[Schema], owner: str, is_tagged: bool) -> list[Schema]:
+        flat = flattened(union(members), self._schemas)
+        objects = [form for form in flat if "$ref" in form or form.get("type") == "object"]
+        if len(objects) < 2 and not is_tagged:
+            return members
+        holders: dict[str | None, Schema] = {"unknown": _UNKNOWN}
         for form in objects:
-            name = form.name if isinstance(form, Named) else "an object with no properties"
-            record = self._definitions.get(name)
-            tag = record.tag if isinstance(record, Record) else None
-            if tag is not None and tag not in owners:
-                owners[tag] = name
-            elif promised_at is None:
-                return False
-            elif tag is None:
-                raise ConfigError(f"{(record and record.where) or promised_at}: {name} needs `type: {{const: ...}}`.")
-            else:
-                raise ConfigError(f"{record and record.where}: {name} and {owners[tag]} are both of type {tag!r}.")
-        return True
+            holders.setdefault(tag_of(self._schemas.get(form.get("$ref", ""), {})), form)
+        holders.pop(None, None)
+        unfit = [form for form in objects if form not in holders.values()]
+        if not unfit:
+            return [*members, _UNKNOWN]
+        if not is_tagged:
+            return [*(form for form in flat if form not in objects), ANY_OBJECT]
+        if owner not in self._sent:
+            problem = f"each member of the union in {owner} needs a `type: {{const: ...}}` of its own."
+            raise self._fault(unfit[0].get("$ref", owner), problem)
+        # Requests need no tags. Where a reply repeats such a member, it is an Unknown.
+        return [*(form for form in flat if form not in unfit), _UNKNOWN]
 
 
-def _opened(forms: list[Form]) -> list[Form]:
-    """Beside each choice, the whole type of its values."""
-    opened: list[Form] = []
-    for form in forms:
-        if isinstance(form, Choice):
-            named = tuple(value for value in form.values if not isinstance(value, bool))
-            opened += [Choice(named)] * bool(named) + [SCALARS[type(value)] for value in form.values]
-        else:
-            opened.append(form)
+def _opened(members: list[Schema]) -> list[Schema]:
+    """Beside each enum, the whole type of its values. Only texts stay as literals, for editors to complete."""
+    opened = []
+    for form in members:
+        if texts := [value for value in form.get("enum", ()) if isinstance(value, str)]:
+            opened.append({"enum": texts})
+        opened += map(_whole_type, form["enum"]) if "enum" in form else [form]
     return opened

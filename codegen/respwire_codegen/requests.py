@@ -1,78 +1,52 @@
 """The schemas as callers write them: with the call options, and without what the client sets itself."""
 
-from dataclasses import replace
+from collections.abc import Collection
 
 from respwire.overlay.schemas import REQUEST_ROOTS
-from respwire_codegen.model import (
-    ANY,
-    UNKNOWN,
-    Alias,
-    Definition,
-    Definitions,
-    ListOf,
-    MapOf,
-    Named,
-    Property,
-    Record,
-    Scalar,
-    Type,
-    distinct,
-    names_in,
-    reachable,
-)
+from respwire_codegen.schemas import ANY_OBJECT, Schema, Schemas, forms, mentions, nullable, reachable, ref, union
 
-REPLY_ITEM = Named("ReplyItem")
+REPLY_ITEM = "ReplyItem"
 """An item of an earlier reply, as a struct."""
 
-_CALL_OPTIONS = Record(
-    {
-        "timeout": Property((Scalar("number"),), "Seconds to allow, in place of the client's `timeout`."),
-        "session_id": Property((Scalar("string"),), "Names the conversation, so that the vendor can reuse its cache."),
-        "extra_body": Property((MapOf(ANY),), "Fields to send as they are, with no check."),
-        "extra_headers": Property((MapOf((Scalar("string"),)),), "Headers to add to this call."),
-    },
-    "What every call takes beside the wire's parameters.",
-)
+_STRING = {"type": "string"}
+_OPTIONS: Schemas = {
+    "timeout": {"type": "number", "description": "Seconds to allow, in place of the client's `timeout`."},
+    "session_id": _STRING | {"description": "Names the conversation, so that the vendor can reuse its cache."},
+    "extra_body": ANY_OBJECT | {"description": "Fields to send as they are, with no check."},
+    "extra_headers": ANY_OBJECT | {"additionalProperties": _STRING, "description": "Headers to add to this call."},
+}
 
 
-def request_definitions(definitions: Definitions) -> Definitions:
-    """The definitions that a request can reach."""
-    requests = {name: _closed(one) for name, one in reachable(definitions, REQUEST_ROOTS).items()}
-    requests["CallOptions"] = _CALL_OPTIONS
-    if isinstance(item := requests.get("InputItem"), Alias):
-        requests["InputItem"] = replace(item, type=(*item.type, REPLY_ITEM))
-    for name in REQUEST_ROOTS:
-        if isinstance(root := requests.get(name), Record):
-            requests[name] = _with_options(root, requests)
-    if isinstance(create := requests.get("CreateResponse"), Record):
-        # A TypedDict can add keys to its base but not drop one, so the shorter of the two is the base.
-        others = dict(create.properties)
-        tools = {"tools": others.pop("tools")} if "tools" in others else {}
-        description = "The parameters of a response, but for `tools`."
-        requests["RunResponse"] = replace(create, properties=others, description=description)
-        requests["CreateResponse"] = replace(create, properties=tools, base="RunResponse")
+def request_schemas(schemas: Schemas, run_keywords: Collection[str]) -> Schemas:
+    """The schemas that a request can reach. One that `extends` another has its properties too.
+
+    `run_keywords` are the parameters that `responses.run` declares itself, such as `tools`.
+    """
+    requests = reachable(schemas, REQUEST_ROOTS)
+    requests["CallOptions"] = {
+        "properties": {key: nullable(option) for key, option in _OPTIONS.items()},
+        "required": [],
+        "description": "What every call takes beside the wire's parameters.",
+    }
+    if item := requests.get("InputItem"):
+        requests["InputItem"] = union([*forms(item), ref(REPLY_ITEM)], item)
+    requests |= {name: _call(requests[name], requests) for name in REQUEST_ROOTS if name in requests}
+
+    # A TypedDict can add keys to its base but not drop one, so the shorter of these two is the base.
+    create = requests["CreateResponse"]
+    shared = dict(create["properties"])
+    rest = {key: shared.pop(key) for key in create["properties"] if key in run_keywords}
+    requests["RunResponse"] = create | {"properties": shared, "description": "What `run` passes on to each turn."}
+    requests["CreateResponse"] = create | {"properties": rest, "extends": "RunResponse"}
     return reachable(requests, REQUEST_ROOTS)
 
 
-def _with_options(root: Record, requests: Definitions) -> Record:
-    own = {"stream", *_CALL_OPTIONS.properties}
-    properties = {key: member for key, member in root.properties.items() if key not in own}
-    if (given := properties.get("input")) and "InputItem" in reachable(requests, names_in(given.type)):
-        properties["input"] = replace(given, type=distinct([*given.type, Named("History")]))
-    return replace(root, properties=properties, base="CallOptions")
-
-
-def _closed(definition: Definition) -> Definition:
-    if isinstance(definition, Alias):
-        return replace(definition, type=_known(definition.type))
-    members = definition.properties.items()
-    properties = {key: replace(member, type=_known(member.type), default=None) for key, member in members}
-    return replace(definition, properties=properties)
-
-
-def _known(type_: Type) -> Type:
-    return tuple(
-        replace(form, members=_known(form.members)) if isinstance(form, ListOf | MapOf) else form
-        for form in type_
-        if form != UNKNOWN
-    )
+def _call(root: Schema, requests: Schemas) -> Schema:
+    """A call's keyword arguments. The client takes `None` for one that is not given."""
+    properties = {}
+    for key, member in root["properties"].items():
+        if key == "input" and "InputItem" in reachable(requests, mentions(member)):
+            member = union([*forms(member), ref("History")], member)
+        if key != "stream" and key not in _OPTIONS:
+            properties[key] = member if key in root["required"] else nullable(member)
+    return root | {"properties": properties, "extends": "CallOptions"}

@@ -28,7 +28,7 @@ class Agent(Struct, kw_only=True, omit_defaults=True):
     """One of the agents of a response."""
 
     agent_name: str = ""
-    """What the others know it by. """
+    """What the others know it by."""
 
 
 class UrlCitation(Struct, tag="url_citation", kw_only=True, omit_defaults=True):
@@ -36,13 +36,13 @@ class UrlCitation(Struct, tag="url_citation", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["url_citation"]] = "url_citation"
     start_index: int | None = None
-    """Where the supported passage starts in the text. """
+    """Where the supported passage starts in the text."""
     end_index: int | None = None
-    """Where it ends. """
+    """Where it ends."""
     url: str = ""
-    """The page's address. """
+    """The page's address."""
     title: str | None = None
-    """The page's heading. """
+    """The page's heading."""
 
 
 class FileCitation(Struct, tag="file_citation", kw_only=True, omit_defaults=True):
@@ -50,11 +50,11 @@ class FileCitation(Struct, tag="file_citation", kw_only=True, omit_defaults=True
 
     type: ClassVar[Literal["file_citation"]] = "file_citation"
     file_id: str | None = None
-    """The upload's id. """
+    """The upload's id."""
     filename: str | None = None
-    """The upload's name. """
+    """The upload's name."""
     index: int | None = None
-    """The position that the citation belongs to. """
+    """The position that the citation belongs to."""
 
 
 class ContainerFileCitation(Struct, tag="container_file_citation", kw_only=True, omit_defaults=True):
@@ -62,15 +62,15 @@ class ContainerFileCitation(Struct, tag="container_file_citation", kw_only=True,
 
     type: ClassVar[Literal["container_file_citation"]] = "container_file_citation"
     start_index: int | None = None
-    """Where the supported passage starts in the text. """
+    """Where the supported passage starts in the text."""
     end_index: int | None = None
-    """Where it ends. """
+    """Where it ends."""
     container_id: str | None = None
-    """The container that has it. """
+    """The container that has it."""
     file_id: str | None = None
-    """Its id there. """
+    """Its id there."""
     filename: str | None = None
-    """Its name there. """
+    """Its name there."""
 
 
 class FilePath(Struct, tag="file_path", kw_only=True, omit_defaults=True):
@@ -78,9 +78,9 @@ class FilePath(Struct, tag="file_path", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["file_path"]] = "file_path"
     file_id: str | None = None
-    """The id to download it by. """
+    """The id to download it by."""
     index: int | None = None
-    """The position that the mention belongs to. """
+    """The position that the mention belongs to."""
 
 
 Annotation: TypeAlias = UrlCitation | FileCitation | ContainerFileCitation | FilePath | Unknown
@@ -91,24 +91,24 @@ class TopLogprob(Struct, kw_only=True, omit_defaults=True):
     """A candidate for a position, and how likely it was."""
 
     token: str = ""
-    """The token's text. """
+    """The token's text."""
     bytes: list[int] | None = None
-    """Its UTF-8 bytes, for tokens that split a character. """
+    """Its UTF-8 bytes, for tokens that split a character."""
     logprob: float | None = None
-    """The natural logarithm of its probability. """
+    """The natural logarithm of its probability."""
 
 
 class Logprob(Struct, kw_only=True, omit_defaults=True):
     """A token that was chosen, and how likely it was."""
 
     token: str = ""
-    """The token's text. """
+    """The token's text."""
     bytes: list[int] | None = None
-    """Its UTF-8 bytes, for tokens that split a character. """
+    """Its UTF-8 bytes, for tokens that split a character."""
     logprob: float | None = None
-    """The natural logarithm of its probability. """
+    """The natural logarithm of its probability."""
     top_logprobs: list[TopLogprob] | None = None
-    """The likeliest candidates at this position. """
+    """The likeliest candidates at this position."""
 
 
 class OutputText(Struct, tag="output_text", kw_only=True, omit_defaults=True):
@@ -116,11 +116,11 @@ class OutputText(Struct, tag="output_text", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["output_text"]] = "output_text"
     text: str = ""
-    """The words. """
+    """The words."""
     annotations: list[Annotation] = []
-    """Citations and files that the text points to. """
+    """Citations and files that the text points to."""
     logprobs: list[Logprob] | None = None
-    """The probability of each token, if asked for. """
+    """The probability of each token, if asked for."""
 
 
 class Refusal(Struct, tag="refusal", kw_only=True, omit_defaults=True):
@@ -128,7 +128,7 @@ class Refusal(Struct, tag="refusal", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["refusal"]] = "refusal"
     refusal: str = ""
-    """What it said instead. """
+    """What it said instead."""
 
 
 class SummaryText(Struct, tag="summary_text", kw_only=True, omit_defaults=True):
@@ -136,7 +136,7 @@ class SummaryText(Struct, tag="summary_text", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["summary_text"]] = "summary_text"
     text: str = ""
-    """The words. """
+    """The words."""
 
 
 class ReasoningText(Struct, tag="reasoning_text", kw_only=True, omit_defaults=True):
@@ -144,7 +144,7 @@ class ReasoningText(Struct, tag="reasoning_text", kw_only=True, omit_defaults=Tr
 
     type: ClassVar[Literal["reasoning_text"]] = "reasoning_text"
     text: str = ""
-    """The words. """
+    """The words."""
 
 
 class TextPart(Struct, tag="text", kw_only=True, omit_defaults=True):
@@ -152,16 +152,16 @@ class TextPart(Struct, tag="text", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["text"]] = "text"
     text: str = ""
-    """The words. """
+    """The words."""
 
 
 class CacheBreakpoint(Struct, kw_only=True, omit_defaults=True):
     """The end of a prefix to cache."""
 
     mode: Literal["explicit"] | str = "explicit"
-    """Says that you placed it. """
+    """Says that you placed it."""
     ttl: Literal["30m", "12h"] | str | None = None
-    """A lifetime for this prefix, instead of the request's. """
+    """A lifetime for this prefix, instead of the request's."""
 
 
 class InputText(Struct, tag="input_text", kw_only=True, omit_defaults=True):
@@ -169,9 +169,9 @@ class InputText(Struct, tag="input_text", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["input_text"]] = "input_text"
     prompt_cache_breakpoint: CacheBreakpoint | None = None
-    """Cache the prompt up to and including this part. """
+    """Cache the prompt up to and including this part."""
     text: str = ""
-    """The words. """
+    """The words."""
 
 
 ImageDetail: TypeAlias = Literal["auto", "low", "high", "original"] | str
@@ -183,13 +183,13 @@ class InputImage(Struct, tag="input_image", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["input_image"]] = "input_image"
     prompt_cache_breakpoint: CacheBreakpoint | None = None
-    """Cache the prompt up to and including this part. """
+    """Cache the prompt up to and including this part."""
     image_url: str | None = None
-    """A web address, or a `data:` URL with the picture in it. """
+    """A web address, or a `data:` URL with the picture in it."""
     file_id: str | None = None
-    """An upload to use, if there is no URL. """
+    """An upload to use, if there is no URL."""
     detail: ImageDetail | None = None
-    """How closely to look. Closer costs more tokens. """
+    """How closely to look. Closer costs more tokens."""
 
 
 class InputFile(Struct, tag="input_file", kw_only=True, omit_defaults=True):
@@ -197,35 +197,35 @@ class InputFile(Struct, tag="input_file", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["input_file"]] = "input_file"
     prompt_cache_breakpoint: CacheBreakpoint | None = None
-    """Cache the prompt up to and including this part. """
+    """Cache the prompt up to and including this part."""
     file_data: str | None = None
-    """A `data:` URL with the document in it. """
+    """A `data:` URL with the document in it."""
     filename: str | None = None
-    """The name to go with `file_data`. """
+    """The name to go with `file_data`."""
     file_url: str | None = None
-    """A web address to fetch it from. """
+    """A web address to fetch it from."""
     file_id: str | None = None
-    """An upload to use. """
+    """An upload to use."""
     detail: Literal["auto", "low", "high"] | str | None = None
-    """How closely to look at its pages. """
+    """How closely to look at its pages."""
 
 
 class AudioFormat(Struct, kw_only=True, omit_defaults=True):
     """How a recording is encoded."""
 
     type: Literal["audio/wav", "audio/mpeg", "audio/mp4", "audio/webm", "audio/ogg", "audio/pcm"] | str
-    """Its media type. """
+    """Its media type."""
     sample_rate: int | None = None
-    """Samples a second. Raw PCM needs it. """
+    """Samples a second. Raw PCM needs it."""
 
 
 class InputAudioInputAudio(Struct, kw_only=True, omit_defaults=True):
     """The recording inline, as Chat Completions takes it."""
 
     data: str = ""
-    """Its bytes, in base64. """
+    """Its bytes, in base64."""
     format: Literal["mp3", "wav"] | str = "wav"
-    """Its file type. """
+    """Its file type."""
 
 
 class InputAudio(Struct, tag="input_audio", kw_only=True, omit_defaults=True):
@@ -233,15 +233,15 @@ class InputAudio(Struct, tag="input_audio", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["input_audio"]] = "input_audio"
     prompt_cache_breakpoint: CacheBreakpoint | None = None
-    """Cache the prompt up to and including this part. """
+    """Cache the prompt up to and including this part."""
     audio_url: str | None = None
-    """A URL that holds the recording. """
+    """A URL that holds the recording."""
     file_id: str | None = None
-    """An upload to use, if there is no URL. """
+    """An upload to use, if there is no URL."""
     format: AudioFormat | None = None
-    """How it is encoded. """
+    """How it is encoded."""
     input_audio: InputAudioInputAudio | None = None
-    """The recording inline, as Chat Completions takes it. """
+    """The recording inline, as Chat Completions takes it."""
 
 
 Execution: TypeAlias = Literal["server", "client"] | str
@@ -253,13 +253,13 @@ class InputVideo(Struct, tag="input_video_reference", kw_only=True, omit_default
 
     type: ClassVar[Literal["input_video_reference"]] = "input_video_reference"
     execution: Execution
-    """Who holds the video and reads it. """
+    """Who holds the video and reads it."""
     prompt_cache_breakpoint: CacheBreakpoint | None = None
-    """Cache the prompt up to and including this part. """
+    """Cache the prompt up to and including this part."""
     video_id: str | None = None
-    """Your own name for it, if you hold it. """
+    """Your own name for it, if you hold it."""
     file_id: str | None = None
-    """The upload, if the vendor holds it. """
+    """The upload, if the vendor holds it."""
 
 
 class ComputerScreenshot(Struct, tag="computer_screenshot", kw_only=True, omit_defaults=True):
@@ -267,13 +267,13 @@ class ComputerScreenshot(Struct, tag="computer_screenshot", kw_only=True, omit_d
 
     type: ClassVar[Literal["computer_screenshot"]] = "computer_screenshot"
     image_url: str | None = None
-    """A web address, or a `data:` URL with the picture in it. """
+    """A web address, or a `data:` URL with the picture in it."""
     file_id: str | None = None
-    """An upload to use, if there is no URL. """
+    """An upload to use, if there is no URL."""
     detail: ImageDetail | None = None
-    """How closely to look. """
+    """How closely to look."""
     prompt_cache_breakpoint: CacheBreakpoint | None = None
-    """Cache the prompt up to and including this part. """
+    """Cache the prompt up to and including this part."""
 
 
 class EncryptedPart(Struct, tag="encrypted_content", kw_only=True, omit_defaults=True):
@@ -281,7 +281,7 @@ class EncryptedPart(Struct, tag="encrypted_content", kw_only=True, omit_defaults
 
     type: ClassVar[Literal["encrypted_content"]] = "encrypted_content"
     encrypted_content: str = ""
-    """The ciphertext. """
+    """The ciphertext."""
 
 
 Part: TypeAlias = (
@@ -315,19 +315,19 @@ class Message(Struct, tag="message", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["message"]] = "message"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     role: Literal["assistant", "user", "system", "developer", "tool", "critic", "discriminator", "unknown"] | str = (
         "assistant"
     )
-    """Who speaks. """
+    """Who speaks."""
     content: list[Part] = []
-    """Its parts, in order. """
+    """Its parts, in order."""
     phase: Phase | None = None
-    """A remark along the way, or the answer. """
+    """A remark along the way, or the answer."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
 
 
 class Reasoning(Struct, tag="reasoning", kw_only=True, omit_defaults=True):
@@ -335,17 +335,17 @@ class Reasoning(Struct, tag="reasoning", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["reasoning"]] = "reasoning"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     summary: list[Part] = []
-    """A readable digest, as `summary_text` parts. """
+    """A readable digest, as `summary_text` parts."""
     content: list[Part] | None = None
-    """The thinking itself, as `reasoning_text` parts, where the vendor shows it. """
+    """The thinking itself, as `reasoning_text` parts, where the vendor shows it."""
     encrypted_content: str | None = None
-    """The thinking in a form that only its vendor can read. """
+    """The thinking in a form that only its vendor can read."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
 
 
 class DirectCaller(Struct, tag="direct", kw_only=True, omit_defaults=True):
@@ -359,7 +359,7 @@ class ProgramCaller(Struct, tag="program", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["program"]] = "program"
     caller_id: str = ""
-    """That program's `call_id`. """
+    """That program's `call_id`."""
 
 
 Caller: TypeAlias = DirectCaller | ProgramCaller | Unknown
@@ -371,25 +371,25 @@ class FunctionCall(Struct, tag="function_call", kw_only=True, omit_defaults=True
 
     type: ClassVar[Literal["function_call"]] = "function_call"
     name: str = ""
-    """The tool to run. """
+    """The tool to run."""
     namespace: str | None = None
-    """The namespace that holds the tool. """
+    """The namespace that holds the tool."""
     async_: bool | None = msgspec.field(name="async", default=None)
-    """True if the model does not wait for the output. """
+    """True if the model does not wait for the output."""
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     caller: Caller | Unknown | None = None
-    """Who made the call. """
+    """Who made the call."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
     created_by: str | None = None
-    """Who made the item. """
+    """Who made the item."""
     arguments: str = ""
-    """The arguments, as JSON text. """
+    """The arguments, as JSON text."""
 
 
 ResultPart: TypeAlias = InputText | InputImage | InputFile | InputAudio | Unknown
@@ -401,23 +401,23 @@ class FunctionCallOutput(Struct, tag="function_call_output", kw_only=True, omit_
 
     type: ClassVar[Literal["function_call_output"]] = "function_call_output"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     caller: Caller | Unknown | None = None
-    """Who made the call. """
+    """Who made the call."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
     created_by: str | None = None
-    """Who made the item. """
+    """Who made the item."""
     output: str | list[ResultPart] = ""
-    """A text, or a list of parts. """
+    """A text, or a list of parts."""
     name: str | None = None
-    """The function that ran. """
+    """The function that ran."""
     namespace: str | None = None
-    """The namespace that holds it. """
+    """The namespace that holds it."""
 
 
 class CustomToolCall(Struct, tag="custom_tool_call", kw_only=True, omit_defaults=True):
@@ -425,25 +425,25 @@ class CustomToolCall(Struct, tag="custom_tool_call", kw_only=True, omit_defaults
 
     type: ClassVar[Literal["custom_tool_call"]] = "custom_tool_call"
     name: str = ""
-    """The tool to run. """
+    """The tool to run."""
     namespace: str | None = None
-    """The namespace that holds the tool. """
+    """The namespace that holds the tool."""
     async_: bool | None = msgspec.field(name="async", default=None)
-    """True if the model does not wait for the output. """
+    """True if the model does not wait for the output."""
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     caller: Caller | Unknown | None = None
-    """Who made the call. """
+    """Who made the call."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
     created_by: str | None = None
-    """Who made the item. """
+    """Who made the item."""
     input: str = ""
-    """The text to run it on. """
+    """The text to run it on."""
 
 
 class CustomToolCallOutput(Struct, tag="custom_tool_call_output", kw_only=True, omit_defaults=True):
@@ -451,19 +451,19 @@ class CustomToolCallOutput(Struct, tag="custom_tool_call_output", kw_only=True, 
 
     type: ClassVar[Literal["custom_tool_call_output"]] = "custom_tool_call_output"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     caller: Caller | Unknown | None = None
-    """Who made the call. """
+    """Who made the call."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
     created_by: str | None = None
-    """Who made the item. """
+    """Who made the item."""
     output: str | list[ResultPart] = ""
-    """A text, or a list of parts. """
+    """A text, or a list of parts."""
 
 
 class Program(Struct, tag="program", kw_only=True, omit_defaults=True):
@@ -471,15 +471,15 @@ class Program(Struct, tag="program", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["program"]] = "program"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs the program with its calls and its output. """
+    """Pairs the program with its calls and its output."""
     code: str = ""
-    """Its source. """
+    """Its source."""
     fingerprint: str = ""
-    """The vendor's seal on it. Send it back unchanged. """
+    """The vendor's seal on it. Send it back unchanged."""
 
 
 class ProgramOutput(Struct, tag="program_output", kw_only=True, omit_defaults=True):
@@ -487,26 +487,26 @@ class ProgramOutput(Struct, tag="program_output", kw_only=True, omit_defaults=Tr
 
     type: ClassVar[Literal["program_output"]] = "program_output"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """The program that this is from. """
+    """The program that this is from."""
     result: str = ""
-    """Its final value, as text. """
+    """Its final value, as text."""
     status: ItemStatus | None = None
-    """Whether it ran to its end. """
+    """Whether it ran to its end."""
 
 
 class WebSource(Struct, kw_only=True, omit_defaults=True):
     """A page or a feed that a search consulted."""
 
     type: Literal["url", "api"] | str | None = None
-    """Which of the two it is. """
+    """Which of the two it is."""
     url: str | None = None
-    """A page's address. """
+    """A page's address."""
     name: str | None = None
-    """A feed's name. """
+    """A feed's name."""
 
 
 class SearchAction(Struct, tag="search", kw_only=True, omit_defaults=True):
@@ -514,11 +514,11 @@ class SearchAction(Struct, tag="search", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["search"]] = "search"
     queries: list[str] | None = None
-    """The search terms. """
+    """The search terms."""
     query: str | None = None
-    """The older field, for a single search term. """
+    """The older field, for a single search term."""
     sources: list[WebSource] | None = None
-    """What was consulted, if `include` asks for that. """
+    """What was consulted, if `include` asks for that."""
 
 
 class OpenPageAction(Struct, tag="open_page", kw_only=True, omit_defaults=True):
@@ -526,7 +526,7 @@ class OpenPageAction(Struct, tag="open_page", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["open_page"]] = "open_page"
     url: str | None = None
-    """The page's address. """
+    """The page's address."""
 
 
 class FindInPageAction(Struct, tag="find_in_page", kw_only=True, omit_defaults=True):
@@ -534,9 +534,9 @@ class FindInPageAction(Struct, tag="find_in_page", kw_only=True, omit_defaults=T
 
     type: ClassVar[Literal["find_in_page"]] = "find_in_page"
     url: str | None = None
-    """The page's address. """
+    """The page's address."""
     pattern: str | None = None
-    """What was looked for. """
+    """What was looked for."""
 
 
 WebAction: TypeAlias = SearchAction | OpenPageAction | FindInPageAction | Unknown
@@ -548,11 +548,11 @@ class TextResult(Struct, tag="text_result", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["text_result"]] = "text_result"
     url: str | None = None
-    """Its address. """
+    """Its address."""
     title: str | None = None
-    """Its heading. """
+    """Its heading."""
     snippet: str | None = None
-    """An excerpt from it. """
+    """An excerpt from it."""
 
 
 class ImageResult(Struct, tag="image_result", kw_only=True, omit_defaults=True):
@@ -560,21 +560,21 @@ class ImageResult(Struct, tag="image_result", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["image_result"]] = "image_result"
     image_url: str | None = None
-    """The full picture's address. """
+    """The full picture's address."""
     image_width: int | None = None
-    """Its width in pixels. """
+    """Its width in pixels."""
     image_height: int | None = None
-    """Its height in pixels. """
+    """Its height in pixels."""
     thumbnail_url: str | None = None
-    """A small copy's address. """
+    """A small copy's address."""
     thumbnail_width: int | None = None
-    """The copy's width in pixels. """
+    """The copy's width in pixels."""
     thumbnail_height: int | None = None
-    """The copy's height in pixels. """
+    """The copy's height in pixels."""
     source_website_url: str | None = None
-    """The page that shows it. """
+    """The page that shows it."""
     caption: str | None = None
-    """What it shows, in words. """
+    """What it shows, in words."""
 
 
 WebResult: TypeAlias = TextResult | ImageResult | Unknown
@@ -586,32 +586,32 @@ class WebSearchCall(Struct, tag="web_search_call", kw_only=True, omit_defaults=T
 
     type: ClassVar[Literal["web_search_call"]] = "web_search_call"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     status: Literal["in_progress", "searching", "completed", "incomplete", "failed"] | str | None = None
-    """How far the search has come. """
+    """How far the search has come."""
     action: WebAction | None = None
-    """What it did. """
+    """What it did."""
     results: list[WebResult] | None = None
-    """What it found, if `include` asks for that. """
+    """What it found, if `include` asks for that."""
 
 
 class FileResult(Struct, kw_only=True, omit_defaults=True):
     """A passage that a file search found."""
 
     text: str | None = None
-    """The passage. """
+    """The passage."""
     score: float | None = None
-    """How well it matches, from 0 to 1. """
+    """How well it matches, from 0 to 1."""
     file_id: str | None = None
-    """The upload that it is from. """
+    """The upload that it is from."""
     filename: str | None = None
-    """That upload's name. """
+    """That upload's name."""
     vector_store_id: str | None = None
-    """The store that holds the upload. """
+    """The store that holds the upload."""
     attributes: dict[str, str | float | bool] | None = None
-    """Your labels on the upload. """
+    """Your labels on the upload."""
 
 
 class FileSearchCall(Struct, tag="file_search_call", kw_only=True, omit_defaults=True):
@@ -619,15 +619,15 @@ class FileSearchCall(Struct, tag="file_search_call", kw_only=True, omit_defaults
 
     type: ClassVar[Literal["file_search_call"]] = "file_search_call"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     status: Literal["in_progress", "searching", "completed", "incomplete", "failed"] | str | None = None
-    """How far the search has come. """
+    """How far the search has come."""
     queries: list[str] = []
-    """The search terms. """
+    """The search terms."""
     results: list[FileResult] | None = None
-    """What it found, if `include` asks for that. """
+    """What it found, if `include` asks for that."""
 
 
 class CodeLogs(Struct, tag="logs", kw_only=True, omit_defaults=True):
@@ -635,7 +635,7 @@ class CodeLogs(Struct, tag="logs", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["logs"]] = "logs"
     logs: str = ""
-    """The text. """
+    """The text."""
 
 
 class CodeImage(Struct, tag="image", kw_only=True, omit_defaults=True):
@@ -643,7 +643,7 @@ class CodeImage(Struct, tag="image", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["image"]] = "image"
     url: str = ""
-    """Where to fetch it. """
+    """Where to fetch it."""
 
 
 class CodeInterpreterCall(Struct, tag="code_interpreter_call", kw_only=True, omit_defaults=True):
@@ -651,28 +651,28 @@ class CodeInterpreterCall(Struct, tag="code_interpreter_call", kw_only=True, omi
 
     type: ClassVar[Literal["code_interpreter_call"]] = "code_interpreter_call"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     code: str | None = None
-    """Its source. """
+    """Its source."""
     container_id: str | None = None
-    """Where it ran. """
+    """Where it ran."""
     outputs: list[CodeLogs | CodeImage | Unknown] | None = None
-    """What it printed and drew, if `include` asks for that. """
+    """What it printed and drew, if `include` asks for that."""
     status: Literal["in_progress", "interpreting", "completed", "incomplete", "failed"] | str | None = None
-    """How far the run has come. """
+    """How far the run has come."""
 
 
 class ShellCallAction(Struct, kw_only=True, omit_defaults=True):
     """The commands and their limits."""
 
     commands: list[str] = []
-    """Command lines, to run in order. """
+    """Command lines, to run in order."""
     timeout_ms: int | None = None
-    """Give up after this many milliseconds. """
+    """Give up after this many milliseconds."""
     max_output_length: int | None = None
-    """Keep at most this many characters of output. """
+    """Keep at most this many characters of output."""
 
 
 class NetworkDisabled(Struct, tag="disabled", kw_only=True, omit_defaults=True):
@@ -685,11 +685,11 @@ class DomainSecret(Struct, kw_only=True, omit_defaults=True):
     """A credential that goes to one domain only."""
 
     domain: str = ""
-    """The domain that may receive it. """
+    """The domain that may receive it."""
     name: str = ""
-    """What code in the container knows it by. """
+    """What code in the container knows it by."""
     value: str = ""
-    """The credential itself. """
+    """The credential itself."""
 
 
 class NetworkAllowlist(Struct, tag="allowlist", kw_only=True, omit_defaults=True):
@@ -697,9 +697,9 @@ class NetworkAllowlist(Struct, tag="allowlist", kw_only=True, omit_defaults=True
 
     type: ClassVar[Literal["allowlist"]] = "allowlist"
     allowed_domains: list[str] = []
-    """Those domains. """
+    """Those domains."""
     domain_secrets: list[DomainSecret] | None = None
-    """Credentials to use with them. """
+    """Credentials to use with them."""
 
 
 NetworkPolicy: TypeAlias = NetworkDisabled | NetworkAllowlist | Unknown
@@ -711,9 +711,9 @@ class SkillReference(Struct, tag="skill_reference", kw_only=True, omit_defaults=
 
     type: ClassVar[Literal["skill_reference"]] = "skill_reference"
     skill_id: str = ""
-    """Its id. """
+    """Its id."""
     version: str | None = None
-    """A revision's number, or `latest`. """
+    """A revision's number, or `latest`."""
 
 
 class SkillArchive(Struct, tag="base64", kw_only=True, omit_defaults=True):
@@ -721,9 +721,9 @@ class SkillArchive(Struct, tag="base64", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["base64"]] = "base64"
     media_type: Literal["application/zip"] | str = "application/zip"
-    """The archive's format. """
+    """The archive's format."""
     data: str = ""
-    """The archive, in base64. """
+    """The archive, in base64."""
 
 
 class InlineSkill(Struct, tag="inline", kw_only=True, omit_defaults=True):
@@ -731,11 +731,11 @@ class InlineSkill(Struct, tag="inline", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["inline"]] = "inline"
     source: SkillArchive
-    """Its files. """
+    """Its files."""
     name: str = ""
-    """What the model knows the skill by. """
+    """What the model knows the skill by."""
     description: str = ""
-    """Tells the model when to use it. """
+    """Tells the model when to use it."""
 
 
 class AutoContainer(Struct, tag="container_auto", kw_only=True, omit_defaults=True):
@@ -743,13 +743,13 @@ class AutoContainer(Struct, tag="container_auto", kw_only=True, omit_defaults=Tr
 
     type: ClassVar[Literal["container_auto"]] = "container_auto"
     file_ids: list[str] | None = None
-    """Uploads to copy into it. """
+    """Uploads to copy into it."""
     memory_limit: Literal["1g", "4g", "16g", "64g"] | str | None = None
-    """How much memory it gets. """
+    """How much memory it gets."""
     network_policy: NetworkPolicy | None = None
-    """What it may connect to. """
+    """What it may connect to."""
     skills: list[SkillReference | InlineSkill | Unknown] | None = None
-    """Skills to install in it. """
+    """Skills to install in it."""
 
 
 class ContainerReference(Struct, tag="container_reference", kw_only=True, omit_defaults=True):
@@ -757,18 +757,18 @@ class ContainerReference(Struct, tag="container_reference", kw_only=True, omit_d
 
     type: ClassVar[Literal["container_reference"]] = "container_reference"
     container_id: str = ""
-    """Its id. """
+    """Its id."""
 
 
 class LocalSkill(Struct, kw_only=True, omit_defaults=True):
     """A skill on your own machine."""
 
     name: str = ""
-    """What the model knows the skill by. """
+    """What the model knows the skill by."""
     description: str = ""
-    """Tells the model when to use it. """
+    """Tells the model when to use it."""
     path: str = ""
-    """Its folder. """
+    """Its folder."""
 
 
 class LocalEnvironment(Struct, tag="local", kw_only=True, omit_defaults=True):
@@ -776,7 +776,7 @@ class LocalEnvironment(Struct, tag="local", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["local"]] = "local"
     skills: list[LocalSkill] | None = None
-    """The skills that it has. """
+    """The skills that it has."""
 
 
 Environment: TypeAlias = AutoContainer | ContainerReference | LocalEnvironment | Unknown
@@ -788,21 +788,21 @@ class ShellCall(Struct, tag="shell_call", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["shell_call"]] = "shell_call"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
     caller: Caller | Unknown | None = None
-    """Who made the call. """
+    """Who made the call."""
     created_by: str | None = None
-    """Who made the item. """
+    """Who made the item."""
     action: ShellCallAction | None = None
-    """The commands and their limits. """
+    """The commands and their limits."""
     environment: Environment | Unknown | None = None
-    """Where they run. """
+    """Where they run."""
 
 
 class CommandExit(Struct, tag="exit", kw_only=True, omit_defaults=True):
@@ -810,7 +810,7 @@ class CommandExit(Struct, tag="exit", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["exit"]] = "exit"
     exit_code: int
-    """Its status, where 0 is success. """
+    """Its status, where 0 is success."""
 
 
 class CommandTimeout(Struct, tag="timeout", kw_only=True, omit_defaults=True):
@@ -823,13 +823,13 @@ class CommandOutput(Struct, kw_only=True, omit_defaults=True):
     """What one command did."""
 
     outcome: CommandExit | CommandTimeout | Unknown
-    """How it ended. """
+    """How it ended."""
     stdout: str = ""
-    """Its standard output. """
+    """Its standard output."""
     stderr: str = ""
-    """Its standard error. """
+    """Its standard error."""
     created_by: str | None = None
-    """Who made the entry. """
+    """Who made the entry."""
 
 
 class ShellCallOutput(Struct, tag="shell_call_output", kw_only=True, omit_defaults=True):
@@ -837,21 +837,21 @@ class ShellCallOutput(Struct, tag="shell_call_output", kw_only=True, omit_defaul
 
     type: ClassVar[Literal["shell_call_output"]] = "shell_call_output"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
     caller: Caller | Unknown | None = None
-    """Who made the call. """
+    """Who made the call."""
     created_by: str | None = None
-    """Who made the item. """
+    """Who made the item."""
     output: list[CommandOutput] = []
-    """One entry for each command. """
+    """One entry for each command."""
     max_output_length: int | None = None
-    """The limit that the call set. """
+    """The limit that the call set."""
 
 
 class ExecAction(Struct, tag="exec", kw_only=True, omit_defaults=True):
@@ -859,15 +859,15 @@ class ExecAction(Struct, tag="exec", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["exec"]] = "exec"
     command: list[str] = []
-    """Its name and arguments. """
+    """Its name and arguments."""
     env: dict[str, str] | None = None
-    """Environment variables to give it. """
+    """Environment variables to give it."""
     working_directory: str | None = None
-    """The folder to start in. """
+    """The folder to start in."""
     user: str | None = None
-    """The account to run as. """
+    """The account to run as."""
     timeout_ms: int | None = None
-    """Give up after this many milliseconds. """
+    """Give up after this many milliseconds."""
 
 
 class LocalShellCall(Struct, tag="local_shell_call", kw_only=True, omit_defaults=True):
@@ -875,15 +875,15 @@ class LocalShellCall(Struct, tag="local_shell_call", kw_only=True, omit_defaults
 
     type: ClassVar[Literal["local_shell_call"]] = "local_shell_call"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
     action: ExecAction | None = None
-    """The program and its setting. """
+    """The program and its setting."""
 
 
 class LocalShellCallOutput(Struct, tag="local_shell_call_output", kw_only=True, omit_defaults=True):
@@ -891,15 +891,15 @@ class LocalShellCallOutput(Struct, tag="local_shell_call_output", kw_only=True, 
 
     type: ClassVar[Literal["local_shell_call_output"]] = "local_shell_call_output"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
     output: str = ""
-    """Its result, as JSON text. """
+    """Its result, as JSON text."""
 
 
 class CreateFile(Struct, tag="create_file", kw_only=True, omit_defaults=True):
@@ -907,9 +907,9 @@ class CreateFile(Struct, tag="create_file", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["create_file"]] = "create_file"
     path: str = ""
-    """The file, relative to the workspace. """
+    """The file, relative to the workspace."""
     diff: str = ""
-    """Its content, as added lines. """
+    """Its content, as added lines."""
 
 
 class UpdateFile(Struct, tag="update_file", kw_only=True, omit_defaults=True):
@@ -917,9 +917,9 @@ class UpdateFile(Struct, tag="update_file", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["update_file"]] = "update_file"
     path: str = ""
-    """The file, relative to the workspace. """
+    """The file, relative to the workspace."""
     diff: str = ""
-    """The lines to change. """
+    """The lines to change."""
 
 
 class DeleteFile(Struct, tag="delete_file", kw_only=True, omit_defaults=True):
@@ -927,7 +927,7 @@ class DeleteFile(Struct, tag="delete_file", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["delete_file"]] = "delete_file"
     path: str = ""
-    """The file, relative to the workspace. """
+    """The file, relative to the workspace."""
 
 
 class ApplyPatchCall(Struct, tag="apply_patch_call", kw_only=True, omit_defaults=True):
@@ -935,19 +935,19 @@ class ApplyPatchCall(Struct, tag="apply_patch_call", kw_only=True, omit_defaults
 
     type: ClassVar[Literal["apply_patch_call"]] = "apply_patch_call"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
     caller: Caller | Unknown | None = None
-    """Who made the call. """
+    """Who made the call."""
     created_by: str | None = None
-    """Who made the item. """
+    """Who made the item."""
     operation: CreateFile | UpdateFile | DeleteFile | Unknown | None = None
-    """The change. """
+    """The change."""
 
 
 class ApplyPatchCallOutput(Struct, tag="apply_patch_call_output", kw_only=True, omit_defaults=True):
@@ -955,19 +955,19 @@ class ApplyPatchCallOutput(Struct, tag="apply_patch_call_output", kw_only=True, 
 
     type: ClassVar[Literal["apply_patch_call_output"]] = "apply_patch_call_output"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
     caller: Caller | Unknown | None = None
-    """Who made the call. """
+    """Who made the call."""
     created_by: str | None = None
-    """Who made the item. """
+    """Who made the item."""
     output: str | None = None
-    """Anything that the model should know, such as why it failed. """
+    """Anything that the model should know, such as why it failed."""
 
 
 class ClickAction(Struct, tag="click", kw_only=True, omit_defaults=True):
@@ -975,13 +975,13 @@ class ClickAction(Struct, tag="click", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["click"]] = "click"
     keys: list[str] | None = None
-    """Keys to hold down meanwhile. """
+    """Keys to hold down meanwhile."""
     x: int = 0
-    """Pixels from the left edge. """
+    """Pixels from the left edge."""
     y: int = 0
-    """Pixels from the top edge. """
+    """Pixels from the top edge."""
     button: Literal["left", "right", "wheel", "back", "forward"] | str | None = None
-    """Which mouse button. """
+    """Which mouse button."""
 
 
 class DoubleClickAction(Struct, tag="double_click", kw_only=True, omit_defaults=True):
@@ -989,20 +989,20 @@ class DoubleClickAction(Struct, tag="double_click", kw_only=True, omit_defaults=
 
     type: ClassVar[Literal["double_click"]] = "double_click"
     keys: list[str] | None = None
-    """Keys to hold down meanwhile. """
+    """Keys to hold down meanwhile."""
     x: int = 0
-    """Pixels from the left edge. """
+    """Pixels from the left edge."""
     y: int = 0
-    """Pixels from the top edge. """
+    """Pixels from the top edge."""
 
 
 class Point(Struct, kw_only=True, omit_defaults=True):
     """A place on the screen."""
 
     x: int = 0
-    """Pixels from the left edge. """
+    """Pixels from the left edge."""
     y: int = 0
-    """Pixels from the top edge. """
+    """Pixels from the top edge."""
 
 
 class DragAction(Struct, tag="drag", kw_only=True, omit_defaults=True):
@@ -1010,9 +1010,9 @@ class DragAction(Struct, tag="drag", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["drag"]] = "drag"
     keys: list[str] | None = None
-    """Keys to hold down meanwhile. """
+    """Keys to hold down meanwhile."""
     path: list[Point] = []
-    """The points to pass through. """
+    """The points to pass through."""
 
 
 class MoveAction(Struct, tag="move", kw_only=True, omit_defaults=True):
@@ -1020,11 +1020,11 @@ class MoveAction(Struct, tag="move", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["move"]] = "move"
     keys: list[str] | None = None
-    """Keys to hold down meanwhile. """
+    """Keys to hold down meanwhile."""
     x: int = 0
-    """Pixels from the left edge. """
+    """Pixels from the left edge."""
     y: int = 0
-    """Pixels from the top edge. """
+    """Pixels from the top edge."""
 
 
 class ScrollAction(Struct, tag="scroll", kw_only=True, omit_defaults=True):
@@ -1032,15 +1032,15 @@ class ScrollAction(Struct, tag="scroll", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["scroll"]] = "scroll"
     keys: list[str] | None = None
-    """Keys to hold down meanwhile. """
+    """Keys to hold down meanwhile."""
     x: int = 0
-    """Pixels from the left edge. """
+    """Pixels from the left edge."""
     y: int = 0
-    """Pixels from the top edge. """
+    """Pixels from the top edge."""
     scroll_x: int = 0
-    """How far to the right. """
+    """How far to the right."""
     scroll_y: int = 0
-    """How far down. """
+    """How far down."""
 
 
 class KeypressAction(Struct, tag="keypress", kw_only=True, omit_defaults=True):
@@ -1048,7 +1048,7 @@ class KeypressAction(Struct, tag="keypress", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["keypress"]] = "keypress"
     keys: list[str] = []
-    """Their names. """
+    """Their names."""
 
 
 class TypeAction(Struct, tag="type", kw_only=True, omit_defaults=True):
@@ -1056,7 +1056,7 @@ class TypeAction(Struct, tag="type", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["type"]] = "type"
     text: str = ""
-    """The characters. """
+    """The characters."""
 
 
 class ScreenshotAction(Struct, tag="screenshot", kw_only=True, omit_defaults=True):
@@ -1090,11 +1090,11 @@ class SafetyCheck(Struct, kw_only=True, omit_defaults=True):
     """A warning about a step."""
 
     id: str
-    """Names the warning when you confirm it. """
+    """Names the warning when you confirm it."""
     code: str | None = None
-    """The risk, for programs. """
+    """The risk, for programs."""
     message: str | None = None
-    """The risk, for people. """
+    """The risk, for people."""
 
 
 class ComputerCall(Struct, tag="computer_call", kw_only=True, omit_defaults=True):
@@ -1102,19 +1102,19 @@ class ComputerCall(Struct, tag="computer_call", kw_only=True, omit_defaults=True
 
     type: ClassVar[Literal["computer_call"]] = "computer_call"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
     actions: list[ComputerAction] | None = None
-    """The steps, in order. """
+    """The steps, in order."""
     action: ComputerAction | None = None
-    """The one step, in the tool's first version. """
+    """The one step, in the tool's first version."""
     pending_safety_checks: list[SafetyCheck] = []
-    """Warnings that a person should confirm first. """
+    """Warnings that a person should confirm first."""
 
 
 class ComputerCallOutput(Struct, tag="computer_call_output", kw_only=True, omit_defaults=True):
@@ -1122,58 +1122,58 @@ class ComputerCallOutput(Struct, tag="computer_call_output", kw_only=True, omit_
 
     type: ClassVar[Literal["computer_call_output"]] = "computer_call_output"
     output: ComputerScreenshot
-    """A picture of it. """
+    """A picture of it."""
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
     acknowledged_safety_checks: list[SafetyCheck] | None = None
-    """The warnings that were confirmed. """
+    """The warnings that were confirmed."""
     created_by: str | None = None
-    """Who made the item. """
+    """Who made the item."""
 
 
 class ImageErrorModerationDetails(Struct, kw_only=True, omit_defaults=True):
     """Set when screening blocked it."""
 
     categories: list[str] | None = None
-    """The categories that were hit. """
+    """The categories that were hit."""
     moderation_stage: Literal["input", "output", "unknown"] | str | None = None
-    """Whether the prompt or the picture was blocked. """
+    """Whether the prompt or the picture was blocked."""
 
 
 class ImageError(Struct, kw_only=True, omit_defaults=True):
     """Why a picture was not made."""
 
     message: str | None = None
-    """The cause, for people. """
+    """The cause, for people."""
     code: str | None = None
-    """The cause, for programs. """
+    """The cause, for programs."""
     type: str | None = None
-    """The broad class of the error. """
+    """The broad class of the error."""
     param: str | None = None
-    """The setting at fault. """
+    """The setting at fault."""
     moderation_details: ImageErrorModerationDetails | None = None
-    """Set when screening blocked it. """
+    """Set when screening blocked it."""
 
 
 class ImageGenerationCallSvgUsage(Struct, kw_only=True, omit_defaults=True):
     """What writing an SVG consumed."""
 
     model: str | None = None
-    """The model that wrote it. """
+    """The model that wrote it."""
     input_tokens: int | None = None
-    """All that it read. """
+    """All that it read."""
     output_tokens: int | None = None
-    """All that it wrote. """
+    """All that it wrote."""
     reasoning_tokens: int | None = None
-    """The output that was thinking. """
+    """The output that was thinking."""
     total_tokens: int | None = None
-    """Input and output together. """
+    """Input and output together."""
 
 
 class ImageGenerationCall(Struct, tag="image_generation_call", kw_only=True, omit_defaults=True):
@@ -1181,42 +1181,42 @@ class ImageGenerationCall(Struct, tag="image_generation_call", kw_only=True, omi
 
     type: ClassVar[Literal["image_generation_call"]] = "image_generation_call"
     action: Literal["auto", "generate", "edit"] | str | None = None
-    """Draw anew, or change a picture from the input. """
+    """Draw anew, or change a picture from the input."""
     background: Literal["auto", "transparent", "opaque"] | str | None = None
-    """Whether the backdrop shows through. """
+    """Whether the backdrop shows through."""
     output_format: Literal["png", "webp", "jpeg", "gif", "svg"] | str | None = None
-    """The file type. """
+    """The file type."""
     quality: Literal["auto", "low", "medium", "high", "xhigh", "max"] | str | None = None
-    """The care in rendering, which sets the price. """
+    """The care in rendering, which sets the price."""
     size: Literal["auto", "1024x1024", "1024x1536", "1536x1024"] | str | None = None
-    """Width by height, in pixels. """
+    """Width by height, in pixels."""
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     result: str | None = None
-    """The file, in base64. """
+    """The file, in base64."""
     revised_prompt: str | None = None
-    """The wording that the image model was given. """
+    """The wording that the image model was given."""
     status: Literal["in_progress", "generating", "completed", "failed"] | str | None = None
-    """How far the picture has come. """
+    """How far the picture has come."""
     error: ImageError | None = None
-    """Why there is no picture. """
+    """Why there is no picture."""
     svg_usage: ImageGenerationCallSvgUsage | None = None
-    """What writing an SVG consumed. """
+    """What writing an SVG consumed."""
 
 
 class McpToolInfo(Struct, kw_only=True, omit_defaults=True):
     """A tool, as its server describes it."""
 
     name: str = ""
-    """What it is called by. """
+    """What it is called by."""
     description: str | None = None
-    """What it does. """
+    """What it does."""
     input_schema: Any = None
-    """The JSON Schema of its arguments. """
+    """The JSON Schema of its arguments."""
     annotations: Any = None
-    """The server's hints, such as that it only reads. """
+    """The server's hints, such as that it only reads."""
 
 
 class McpListTools(Struct, tag="mcp_list_tools", kw_only=True, omit_defaults=True):
@@ -1224,15 +1224,15 @@ class McpListTools(Struct, tag="mcp_list_tools", kw_only=True, omit_defaults=Tru
 
     type: ClassVar[Literal["mcp_list_tools"]] = "mcp_list_tools"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     server_label: str = ""
-    """Your label for the server. """
+    """Your label for the server."""
     tools: list[McpToolInfo] = []
-    """Its tools. """
+    """Its tools."""
     error: str | None = None
-    """Why there is no list. """
+    """Why there is no list."""
 
 
 class McpProtocolError(Struct, tag="mcp_protocol_error", kw_only=True, omit_defaults=True):
@@ -1240,9 +1240,9 @@ class McpProtocolError(Struct, tag="mcp_protocol_error", kw_only=True, omit_defa
 
     type: ClassVar[Literal["mcp_protocol_error"]] = "mcp_protocol_error"
     code: int | None = None
-    """The error's number. """
+    """The error's number."""
     message: str | None = None
-    """The error's text. """
+    """The error's text."""
 
 
 class McpExecutionError(Struct, tag="mcp_tool_execution_error", kw_only=True, omit_defaults=True):
@@ -1250,7 +1250,7 @@ class McpExecutionError(Struct, tag="mcp_tool_execution_error", kw_only=True, om
 
     type: ClassVar[Literal["mcp_tool_execution_error"]] = "mcp_tool_execution_error"
     content: Any = None
-    """Its report. """
+    """Its report."""
 
 
 class McpHttpError(Struct, tag="http_error", kw_only=True, omit_defaults=True):
@@ -1258,9 +1258,9 @@ class McpHttpError(Struct, tag="http_error", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["http_error"]] = "http_error"
     code: int | None = None
-    """The status. """
+    """The status."""
     message: str | None = None
-    """The error's text. """
+    """The error's text."""
 
 
 McpError: TypeAlias = McpProtocolError | McpExecutionError | McpHttpError | Unknown
@@ -1272,23 +1272,23 @@ class McpCall(Struct, tag="mcp_call", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["mcp_call"]] = "mcp_call"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     server_label: str = ""
-    """Your label for the server. """
+    """Your label for the server."""
     name: str = ""
-    """The tool on that server. """
+    """The tool on that server."""
     arguments: str = ""
-    """The arguments, as JSON text. """
+    """The arguments, as JSON text."""
     output: str | None = None
-    """What the tool returned. """
+    """What the tool returned."""
     error: str | McpError | Unknown | None = None
-    """Why it returned nothing. """
+    """Why it returned nothing."""
     approval_request_id: str | None = None
-    """The request for consent that came before. """
+    """The request for consent that came before."""
     status: Literal["in_progress", "calling", "completed", "incomplete", "failed"] | str | None = None
-    """How far the call has come. """
+    """How far the call has come."""
 
 
 class McpApprovalRequest(Struct, tag="mcp_approval_request", kw_only=True, omit_defaults=True):
@@ -1296,15 +1296,15 @@ class McpApprovalRequest(Struct, tag="mcp_approval_request", kw_only=True, omit_
 
     type: ClassVar[Literal["mcp_approval_request"]] = "mcp_approval_request"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     server_label: str = ""
-    """Your label for the server. """
+    """Your label for the server."""
     name: str = ""
-    """The tool on that server. """
+    """The tool on that server."""
     arguments: str = ""
-    """The arguments, as JSON text. """
+    """The arguments, as JSON text."""
 
 
 class McpApprovalResponse(Struct, tag="mcp_approval_response", kw_only=True, omit_defaults=True):
@@ -1312,15 +1312,15 @@ class McpApprovalResponse(Struct, tag="mcp_approval_response", kw_only=True, omi
 
     type: ClassVar[Literal["mcp_approval_response"]] = "mcp_approval_response"
     approve: bool
-    """True lets the call go ahead. """
+    """True lets the call go ahead."""
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     approval_request_id: str = ""
-    """The `id` of the request. """
+    """The `id` of the request."""
     reason: str | None = None
-    """Why you decided so. """
+    """Why you decided so."""
 
 
 class ToolSearchCall(Struct, tag="tool_search_call", kw_only=True, omit_defaults=True):
@@ -1328,19 +1328,19 @@ class ToolSearchCall(Struct, tag="tool_search_call", kw_only=True, omit_defaults
 
     type: ClassVar[Literal["tool_search_call"]] = "tool_search_call"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str | None = None
-    """Pairs a search with its output. """
+    """Pairs a search with its output."""
     execution: Execution | None = None
-    """Who runs the search. """
+    """Who runs the search."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
     created_by: str | None = None
-    """Who made the item. """
+    """Who made the item."""
     arguments: Any = None
-    """What it is looking for. """
+    """What it is looking for."""
 
 
 AllowedCallers: TypeAlias = list[Literal["direct", "programmatic"] | str]
@@ -1352,21 +1352,21 @@ class FunctionTool(Struct, tag="function", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["function"]] = "function"
     name: str = ""
-    """What the model calls it by. """
+    """What the model calls it by."""
     description: str | None = None
-    """Tells the model what it does and when to use it. """
+    """Tells the model what it does and when to use it."""
     allowed_callers: AllowedCallers | None = None
-    """Who may call it. """
+    """Who may call it."""
     defer_loading: bool | None = None
-    """Keep it out of the prompt until a tool search finds it. """
+    """Keep it out of the prompt until a tool search finds it."""
     async_: bool | None = msgspec.field(name="async", default=None)
-    """The model may go on while a call is still unanswered. """
+    """The model may go on while a call is still unanswered."""
     parameters: dict[str, Any] | None = None
-    """The JSON Schema of its arguments. """
+    """The JSON Schema of its arguments."""
     strict: bool | None = None
-    """Constrain sampling, so that the arguments cannot break the schema. """
+    """Constrain sampling, so that the arguments cannot break the schema."""
     output_schema: dict[str, Any] | None = None
-    """The JSON Schema of what it returns. """
+    """The JSON Schema of what it returns."""
 
 
 class PlainFormat(Struct, tag="text", kw_only=True, omit_defaults=True):
@@ -1380,9 +1380,9 @@ class GrammarFormat(Struct, tag="grammar", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["grammar"]] = "grammar"
     syntax: Literal["lark", "regex"] | str
-    """The notation of the grammar. """
+    """The notation of the grammar."""
     definition: str
-    """The grammar's source. """
+    """The grammar's source."""
 
 
 class CustomTool(Struct, tag="custom", kw_only=True, omit_defaults=True):
@@ -1390,17 +1390,17 @@ class CustomTool(Struct, tag="custom", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["custom"]] = "custom"
     name: str = ""
-    """What the model calls it by. """
+    """What the model calls it by."""
     description: str | None = None
-    """Tells the model what it does and when to use it. """
+    """Tells the model what it does and when to use it."""
     allowed_callers: AllowedCallers | None = None
-    """Who may call it. """
+    """Who may call it."""
     defer_loading: bool | None = None
-    """Keep it out of the prompt until a tool search finds it. """
+    """Keep it out of the prompt until a tool search finds it."""
     async_: bool | None = msgspec.field(name="async", default=None)
-    """The model may go on while a call is still unanswered. """
+    """The model may go on while a call is still unanswered."""
     format: PlainFormat | GrammarFormat | Unknown | None = None
-    """What that text must look like. """
+    """What that text must look like."""
 
 
 class NamespaceTool(Struct, tag="namespace", kw_only=True, omit_defaults=True):
@@ -1408,11 +1408,11 @@ class NamespaceTool(Struct, tag="namespace", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["namespace"]] = "namespace"
     name: str = ""
-    """The group's name. """
+    """The group's name."""
     description: str = ""
-    """Tells the model what the group is for. """
+    """Tells the model what the group is for."""
     tools: list[FunctionTool | CustomTool | Unknown] = []
-    """Its members. """
+    """Its members."""
 
 
 class UserLocation(Struct, tag="approximate", kw_only=True, omit_defaults=True):
@@ -1420,29 +1420,29 @@ class UserLocation(Struct, tag="approximate", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["approximate"]] = "approximate"
     city: str | None = None
-    """The town's name. """
+    """The town's name."""
     region: str | None = None
-    """The state or province. """
+    """The state or province."""
     country: str | None = None
-    """A two-letter code, such as `PE`. """
+    """A two-letter code, such as `PE`."""
     timezone: str | None = None
-    """An IANA name, such as `America/Lima`. """
+    """An IANA name, such as `America/Lima`."""
 
 
 class WebFilters(Struct, kw_only=True, omit_defaults=True):
     """Limits on where a web search looks."""
 
     allowed_domains: list[str] | None = None
-    """Only these sites and their subdomains. """
+    """Only these sites and their subdomains."""
 
 
 class ImageSearchOptions(Struct, kw_only=True, omit_defaults=True):
     """How a web search returns pictures."""
 
     max_results: int | None = None
-    """At most this many. """
+    """At most this many."""
     caption: bool | None = None
-    """Have each one described in words. """
+    """Have each one described in words."""
 
 
 class WebSearchTool(Struct, tag="web_search", kw_only=True, omit_defaults=True):
@@ -1450,19 +1450,19 @@ class WebSearchTool(Struct, tag="web_search", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["web_search"]] = "web_search"
     search_context_size: Literal["low", "medium", "high"] | str | None = None
-    """How much of what is found the model gets to read. """
+    """How much of what is found the model gets to read."""
     search_content_types: list[Literal["text", "image"] | str] | None = None
-    """The media to look for. """
+    """The media to look for."""
     user_location: UserLocation | None = None
-    """Favour results from near this place. """
+    """Favour results from near this place."""
     filters: WebFilters | None = None
-    """Limits on where to look. """
+    """Limits on where to look."""
     external_web_access: bool | None = None
-    """False keeps to pages that the vendor has already fetched. """
+    """False keeps to pages that the vendor has already fetched."""
     image_settings: ImageSearchOptions | None = None
-    """How pictures are returned. """
+    """How pictures are returned."""
     return_token_budget: str | None = None
-    """A preset, such as `default`, for the size of what a search returns. """
+    """A preset, such as `default`, for the size of what a search returns."""
 
 
 class DatedWebSearchTool(Struct, tag="web_search_2025_08_26", kw_only=True, omit_defaults=True):
@@ -1470,19 +1470,19 @@ class DatedWebSearchTool(Struct, tag="web_search_2025_08_26", kw_only=True, omit
 
     type: ClassVar[Literal["web_search_2025_08_26"]] = "web_search_2025_08_26"
     search_context_size: Literal["low", "medium", "high"] | str | None = None
-    """How much of what is found the model gets to read. """
+    """How much of what is found the model gets to read."""
     search_content_types: list[Literal["text", "image"] | str] | None = None
-    """The media to look for. """
+    """The media to look for."""
     user_location: UserLocation | None = None
-    """Favour results from near this place. """
+    """Favour results from near this place."""
     filters: WebFilters | None = None
-    """Limits on where to look. """
+    """Limits on where to look."""
     external_web_access: bool | None = None
-    """False keeps to pages that the vendor has already fetched. """
+    """False keeps to pages that the vendor has already fetched."""
     image_settings: ImageSearchOptions | None = None
-    """How pictures are returned. """
+    """How pictures are returned."""
     return_token_budget: str | None = None
-    """A preset, such as `default`, for the size of what a search returns. """
+    """A preset, such as `default`, for the size of what a search returns."""
 
 
 class WebSearchPreviewTool(Struct, tag="web_search_preview", kw_only=True, omit_defaults=True):
@@ -1490,11 +1490,11 @@ class WebSearchPreviewTool(Struct, tag="web_search_preview", kw_only=True, omit_
 
     type: ClassVar[Literal["web_search_preview"]] = "web_search_preview"
     search_context_size: Literal["low", "medium", "high"] | str | None = None
-    """How much of what is found the model gets to read. """
+    """How much of what is found the model gets to read."""
     search_content_types: list[Literal["text", "image"] | str] | None = None
-    """The media to look for. """
+    """The media to look for."""
     user_location: UserLocation | None = None
-    """Favour results from near this place. """
+    """Favour results from near this place."""
 
 
 class DatedWebSearchPreviewTool(Struct, tag="web_search_preview_2025_03_11", kw_only=True, omit_defaults=True):
@@ -1502,31 +1502,31 @@ class DatedWebSearchPreviewTool(Struct, tag="web_search_preview_2025_03_11", kw_
 
     type: ClassVar[Literal["web_search_preview_2025_03_11"]] = "web_search_preview_2025_03_11"
     search_context_size: Literal["low", "medium", "high"] | str | None = None
-    """How much of what is found the model gets to read. """
+    """How much of what is found the model gets to read."""
     search_content_types: list[Literal["text", "image"] | str] | None = None
-    """The media to look for. """
+    """The media to look for."""
     user_location: UserLocation | None = None
-    """Favour results from near this place. """
+    """Favour results from near this place."""
 
 
 class RankingOptionsHybridSearch(Struct, kw_only=True, omit_defaults=True):
     """The balance between meaning and keywords."""
 
     embedding_weight: float
-    """The weight of closeness in meaning. """
+    """The weight of closeness in meaning."""
     text_weight: float
-    """The weight of shared words. """
+    """The weight of shared words."""
 
 
 class RankingOptions(Struct, kw_only=True, omit_defaults=True):
     """How a file search scores passages."""
 
     ranker: Literal["auto", "default-2024-11-15"] | str | None = None
-    """The scoring model. """
+    """The scoring model."""
     score_threshold: float | None = None
-    """Leave out passages that score lower, from 0 to 1. """
+    """Leave out passages that score lower, from 0 to 1."""
     hybrid_search: RankingOptionsHybridSearch | None = None
-    """The balance between meaning and keywords. """
+    """The balance between meaning and keywords."""
 
 
 class FileSearchTool(Struct, tag="file_search", kw_only=True, omit_defaults=True):
@@ -1534,13 +1534,13 @@ class FileSearchTool(Struct, tag="file_search", kw_only=True, omit_defaults=True
 
     type: ClassVar[Literal["file_search"]] = "file_search"
     vector_store_ids: list[str] = []
-    """The stores to look in. """
+    """The stores to look in."""
     max_num_results: int | None = None
-    """At most this many passages. """
+    """At most this many passages."""
     filters: dict[str, Any] | None = None
-    """Only files whose attributes pass this test. """
+    """Only files whose attributes pass this test."""
     ranking_options: RankingOptions | None = None
-    """How passages are scored. """
+    """How passages are scored."""
 
 
 class InterpreterContainer(Struct, tag="auto", kw_only=True, omit_defaults=True):
@@ -1548,11 +1548,11 @@ class InterpreterContainer(Struct, tag="auto", kw_only=True, omit_defaults=True)
 
     type: ClassVar[Literal["auto"]] = "auto"
     file_ids: list[str] | None = None
-    """Uploads to copy into it. """
+    """Uploads to copy into it."""
     memory_limit: Literal["1g", "4g", "16g", "64g"] | str | None = None
-    """How much memory it gets. """
+    """How much memory it gets."""
     network_policy: NetworkPolicy | None = None
-    """What it may connect to. """
+    """What it may connect to."""
 
 
 class CodeInterpreterTool(Struct, tag="code_interpreter", kw_only=True, omit_defaults=True):
@@ -1560,9 +1560,9 @@ class CodeInterpreterTool(Struct, tag="code_interpreter", kw_only=True, omit_def
 
     type: ClassVar[Literal["code_interpreter"]] = "code_interpreter"
     container: str | InterpreterContainer | None = None
-    """An existing container's id, or the settings for a new one. """
+    """An existing container's id, or the settings for a new one."""
     allowed_callers: AllowedCallers | None = None
-    """Who may call it. """
+    """Who may call it."""
 
 
 class ProgramTool(Struct, tag="programmatic_tool_calling", kw_only=True, omit_defaults=True):
@@ -1576,9 +1576,9 @@ class ShellTool(Struct, tag="shell", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["shell"]] = "shell"
     environment: Environment | Unknown | None = None
-    """Where they run. """
+    """Where they run."""
     allowed_callers: AllowedCallers | None = None
-    """Who may call it. """
+    """Who may call it."""
 
 
 class LocalShellTool(Struct, tag="local_shell", kw_only=True, omit_defaults=True):
@@ -1592,7 +1592,7 @@ class ApplyPatchTool(Struct, tag="apply_patch", kw_only=True, omit_defaults=True
 
     type: ClassVar[Literal["apply_patch"]] = "apply_patch"
     allowed_callers: AllowedCallers | None = None
-    """Who may call it. """
+    """Who may call it."""
 
 
 class ComputerTool(Struct, tag="computer", kw_only=True, omit_defaults=True):
@@ -1606,20 +1606,20 @@ class ComputerPreviewTool(Struct, tag="computer_use_preview", kw_only=True, omit
 
     type: ClassVar[Literal["computer_use_preview"]] = "computer_use_preview"
     environment: Literal["windows", "mac", "linux", "ubuntu", "browser"] | str
-    """What the screen shows. """
+    """What the screen shows."""
     display_width: int
-    """The screen's width in pixels. """
+    """The screen's width in pixels."""
     display_height: int
-    """The screen's height in pixels. """
+    """The screen's height in pixels."""
 
 
 class ImageGenerationToolInputImageMask(Struct, kw_only=True, omit_defaults=True):
     """Marks the area that an edit may touch."""
 
     image_url: str | None = None
-    """The mask, as a `data:` URL. """
+    """The mask, as a `data:` URL."""
     file_id: str | None = None
-    """An upload to use instead. """
+    """An upload to use instead."""
 
 
 Effort: TypeAlias = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | str
@@ -1630,16 +1630,16 @@ class ImageGenerationToolSvgReasoning(Struct, kw_only=True, omit_defaults=True):
     """How that model thinks."""
 
     effort: Effort | None = None
-    """How much. """
+    """How much."""
 
 
 class ImageGenerationToolSvg(Struct, kw_only=True, omit_defaults=True):
     """For an SVG, who writes it and how."""
 
     model: str | None = None
-    """The id of the model that writes it. """
+    """The id of the model that writes it."""
     reasoning: ImageGenerationToolSvgReasoning | None = None
-    """How that model thinks. """
+    """How that model thinks."""
 
 
 class ImageGenerationTool(Struct, tag="image_generation", kw_only=True, omit_defaults=True):
@@ -1647,55 +1647,55 @@ class ImageGenerationTool(Struct, tag="image_generation", kw_only=True, omit_def
 
     type: ClassVar[Literal["image_generation"]] = "image_generation"
     action: Literal["auto", "generate", "edit"] | str | None = None
-    """Draw anew, or change a picture from the input. """
+    """Draw anew, or change a picture from the input."""
     background: Literal["auto", "transparent", "opaque"] | str | None = None
-    """Whether the backdrop shows through. """
+    """Whether the backdrop shows through."""
     output_format: Literal["png", "webp", "jpeg", "gif", "svg"] | str | None = None
-    """The file type. """
+    """The file type."""
     quality: Literal["auto", "low", "medium", "high", "xhigh", "max"] | str | None = None
-    """The care in rendering, which sets the price. """
+    """The care in rendering, which sets the price."""
     size: Literal["auto", "1024x1024", "1024x1536", "1536x1024"] | str | None = None
-    """Width by height, in pixels. """
+    """Width by height, in pixels."""
     model: str | None = None
-    """The image model's id. """
+    """The image model's id."""
     n: int | None = None
-    """How many pictures a call makes. """
+    """How many pictures a call makes."""
     complexity: Literal["low", "medium", "high"] | str | None = None
-    """The care in planning, apart from rendering. """
+    """The care in planning, apart from rendering."""
     input_fidelity: Literal["high", "low"] | str | None = None
-    """How closely an edit keeps to the original. """
+    """How closely an edit keeps to the original."""
     input_image_mask: ImageGenerationToolInputImageMask | None = None
-    """Marks the area that an edit may touch. """
+    """Marks the area that an edit may touch."""
     moderation: Literal["auto", "low"] | str | None = None
-    """How strictly pictures are screened. """
+    """How strictly pictures are screened."""
     output_compression: int | None = None
-    """For JPEG and WebP, a level from 0 to 100. """
+    """For JPEG and WebP, a level from 0 to 100."""
     partial_images: int | None = None
-    """How many previews a stream shows. """
+    """How many previews a stream shows."""
     frame_count: int | None = None
-    """For a GIF, its length in frames. """
+    """For a GIF, its length in frames."""
     frame_duration_ms: int | None = None
-    """For a GIF, how long each frame shows. """
+    """For a GIF, how long each frame shows."""
     svg: ImageGenerationToolSvg | None = None
-    """For an SVG, who writes it and how. """
+    """For an SVG, who writes it and how."""
 
 
 class McpFilter(Struct, kw_only=True, omit_defaults=True):
     """Selects some of a server's tools."""
 
     tool_names: list[str] | None = None
-    """Those with these names. """
+    """Those with these names."""
     read_only: bool | None = None
-    """Those that the server marks as changing nothing. """
+    """Those that the server marks as changing nothing."""
 
 
 class McpApprovalRules(Struct, kw_only=True, omit_defaults=True):
     """Which calls wait for your consent."""
 
     always: McpFilter | None = None
-    """The tools that do. """
+    """The tools that do."""
     never: McpFilter | None = None
-    """The tools that do not. """
+    """The tools that do not."""
 
 
 class McpTool(Struct, tag="mcp", kw_only=True, omit_defaults=True):
@@ -1703,11 +1703,11 @@ class McpTool(Struct, tag="mcp", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["mcp"]] = "mcp"
     server_label: str = ""
-    """Your label for the server, which its calls will carry. """
+    """Your label for the server, which its calls will carry."""
     server_description: str | None = None
-    """Tells the model what the server is for. """
+    """Tells the model what the server is for."""
     server_url: str | None = None
-    """The server's address. """
+    """The server's address."""
     connector_id: (
         Literal[
             "connector_dropbox",
@@ -1722,21 +1722,21 @@ class McpTool(Struct, tag="mcp", kw_only=True, omit_defaults=True):
         | str
         | None
     ) = None
-    """A server that the vendor runs, instead of an address. """
+    """A server that the vendor runs, instead of an address."""
     tunnel_id: str | None = None
-    """A tunnel to a private server, instead of an address. """
+    """A tunnel to a private server, instead of an address."""
     authorization: str | None = None
-    """The OAuth token that the vendor presents to the server. """
+    """The OAuth token that the vendor presents to the server."""
     headers: dict[str, str] | None = None
-    """Headers that the vendor adds when it calls the server. """
+    """Headers that the vendor adds when it calls the server."""
     allowed_tools: list[str] | McpFilter | None = None
-    """Offer only these of its tools. """
+    """Offer only these of its tools."""
     require_approval: Literal["always", "never"] | str | McpApprovalRules | None = None
-    """Which calls wait for your consent. """
+    """Which calls wait for your consent."""
     allowed_callers: AllowedCallers | None = None
-    """Who may call its tools. """
+    """Who may call its tools."""
     defer_loading: bool | None = None
-    """Keep its tools out of the prompt until a tool search finds them. """
+    """Keep its tools out of the prompt until a tool search finds them."""
 
 
 class ToolSearchTool(Struct, tag="tool_search", kw_only=True, omit_defaults=True):
@@ -1744,11 +1744,11 @@ class ToolSearchTool(Struct, tag="tool_search", kw_only=True, omit_defaults=True
 
     type: ClassVar[Literal["tool_search"]] = "tool_search"
     execution: Execution | None = None
-    """Who runs the search. """
+    """Who runs the search."""
     description: str | None = None
-    """If you run it, what the model is told about it. """
+    """If you run it, what the model is told about it."""
     parameters: Any = None
-    """If you run it, the JSON Schema of its arguments. """
+    """If you run it, the JSON Schema of its arguments."""
 
 
 class ClockTool(Struct, tag="clock", kw_only=True, omit_defaults=True):
@@ -1762,7 +1762,7 @@ class VideoReadTool(Struct, tag="video_read", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["video_read"]] = "video_read"
     execution: Execution
-    """Who holds the videos and reads them. """
+    """Who holds the videos and reads them."""
 
 
 Tool: TypeAlias = (
@@ -1796,19 +1796,19 @@ class ToolSearchOutput(Struct, tag="tool_search_output", kw_only=True, omit_defa
 
     type: ClassVar[Literal["tool_search_output"]] = "tool_search_output"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str | None = None
-    """Pairs a search with its output. """
+    """Pairs a search with its output."""
     execution: Execution | None = None
-    """Who runs the search. """
+    """Who runs the search."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
     created_by: str | None = None
-    """Who made the item. """
+    """Who made the item."""
     tools: list[Tool] = []
-    """Their full definitions. """
+    """Their full definitions."""
 
 
 class AdditionalTools(Struct, tag="additional_tools", kw_only=True, omit_defaults=True):
@@ -1816,15 +1816,15 @@ class AdditionalTools(Struct, tag="additional_tools", kw_only=True, omit_default
 
     type: ClassVar[Literal["additional_tools"]] = "additional_tools"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     role: Literal["developer", "user", "assistant", "system", "tool", "critic", "discriminator", "unknown"] | str = (
         "developer"
     )
-    """Who offers them. In a request, `developer`. """
+    """Who offers them. In a request, `developer`."""
     tools: list[Tool] = []
-    """The tools to add. """
+    """The tools to add."""
 
 
 class ClockCall(Struct, tag="clock_call", kw_only=True, omit_defaults=True):
@@ -1832,11 +1832,11 @@ class ClockCall(Struct, tag="clock_call", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["clock_call"]] = "clock_call"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs the call with its output. """
+    """Pairs the call with its output."""
 
 
 class ClockCallOutput(Struct, tag="clock_call_output", kw_only=True, omit_defaults=True):
@@ -1844,13 +1844,13 @@ class ClockCallOutput(Struct, tag="clock_call_output", kw_only=True, omit_defaul
 
     type: ClassVar[Literal["clock_call_output"]] = "clock_call_output"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """The call that this answers. """
+    """The call that this answers."""
     output: str = ""
-    """The time in UTC. """
+    """The time in UTC."""
 
 
 class VideoMetadataCall(Struct, tag="video_metadata_call", kw_only=True, omit_defaults=True):
@@ -1858,32 +1858,32 @@ class VideoMetadataCall(Struct, tag="video_metadata_call", kw_only=True, omit_de
 
     type: ClassVar[Literal["video_metadata_call"]] = "video_metadata_call"
     video_id: str | None = None
-    """Your own name for the video, if you hold it. """
+    """Your own name for the video, if you hold it."""
     file_id: str | None = None
-    """The upload, if the vendor holds it. """
+    """The upload, if the vendor holds it."""
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     execution: Execution | None = None
-    """Who holds the video and reads it. """
+    """Who holds the video and reads it."""
 
 
 class VideoMetadata(Struct, kw_only=True, omit_defaults=True):
     """The facts about a video."""
 
     width: int | None = None
-    """Pixels across. """
+    """Pixels across."""
     height: int | None = None
-    """Pixels down. """
+    """Pixels down."""
     duration_seconds: float | None = None
-    """Its running time. """
+    """Its running time."""
     has_audio: bool | None = None
-    """True if it has a sound track. """
+    """True if it has a sound track."""
     source_fps: float | None = None
-    """Its own frame rate. """
+    """Its own frame rate."""
 
 
 class VideoMetadataCallOutput(Struct, tag="video_metadata_call_output", kw_only=True, omit_defaults=True):
@@ -1891,48 +1891,48 @@ class VideoMetadataCallOutput(Struct, tag="video_metadata_call_output", kw_only=
 
     type: ClassVar[Literal["video_metadata_call_output"]] = "video_metadata_call_output"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     execution: Execution | None = None
-    """Who holds the video and reads it. """
+    """Who holds the video and reads it."""
     output: str | VideoMetadata = ""
-    """The facts, or a text in their place. """
+    """The facts, or a text in their place."""
 
 
 class FrameOptionsCrop(Struct, kw_only=True, omit_defaults=True):
     """Keep only this rectangle."""
 
     width: int | None = None
-    """Pixels across. """
+    """Pixels across."""
     height: int | None = None
-    """Pixels down. """
+    """Pixels down."""
     x: int | None = None
-    """Its distance from the left edge. """
+    """Its distance from the left edge."""
     y: int | None = None
-    """Its distance from the top edge. """
+    """Its distance from the top edge."""
 
 
 class FrameOptionsSize(Struct, kw_only=True, omit_defaults=True):
     """Scale each picture to this."""
 
     width: int | None = None
-    """Pixels across. """
+    """Pixels across."""
     height: int | None = None
-    """Pixels down. """
+    """Pixels down."""
 
 
 class FrameOptions(Struct, kw_only=True, omit_defaults=True):
     """How to take pictures from a video."""
 
     fps: float | None = None
-    """How many for each second. """
+    """How many for each second."""
     crop: FrameOptionsCrop | None = None
-    """Keep only this rectangle. """
+    """Keep only this rectangle."""
     size: FrameOptionsSize | None = None
-    """Scale each picture to this. """
+    """Scale each picture to this."""
 
 
 class VideoReadCall(Struct, tag="video_read_call", kw_only=True, omit_defaults=True):
@@ -1940,58 +1940,58 @@ class VideoReadCall(Struct, tag="video_read_call", kw_only=True, omit_defaults=T
 
     type: ClassVar[Literal["video_read_call"]] = "video_read_call"
     video_id: str | None = None
-    """Your own name for the video, if you hold it. """
+    """Your own name for the video, if you hold it."""
     file_id: str | None = None
-    """The upload, if the vendor holds it. """
+    """The upload, if the vendor holds it."""
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     execution: Execution | None = None
-    """Who holds the video and reads it. """
+    """Who holds the video and reads it."""
     start_seconds: float | None = None
-    """Where the stretch begins. """
+    """Where the stretch begins."""
     end_seconds: float | None = None
-    """Where it ends. """
+    """Where it ends."""
     modalities: list[Literal["frames", "audio"] | str] | None = None
-    """Pictures, sound, or both. """
+    """Pictures, sound, or both."""
     frames: FrameOptions | None = None
-    """How to take the pictures. """
+    """How to take the pictures."""
     compression: float | None = None
-    """A compression setting for the read. Its scale is not published. """
+    """A compression setting for the read. Its scale is not published."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
 
 
 class VideoFrame(Struct, kw_only=True, omit_defaults=True):
     """One picture from a video."""
 
     image_url: str | None = None
-    """A URL that holds it. """
+    """A URL that holds it."""
     timestamp_seconds: float | None = None
-    """Where in the video it stands. """
+    """Where in the video it stands."""
 
 
 class VideoMediaAudio(Struct, kw_only=True, omit_defaults=True):
     """The sound."""
 
     audio_url: str | None = None
-    """A URL that holds it. """
+    """A URL that holds it."""
     start_seconds: float | None = None
-    """Where in the video it begins. """
+    """Where in the video it begins."""
 
 
 class VideoMedia(Struct, kw_only=True, omit_defaults=True):
     """The pictures and sound of a stretch of video."""
 
     frames: list[VideoFrame] | None = None
-    """The pictures, in order. """
+    """The pictures, in order."""
     audio: VideoMediaAudio | None = None
-    """The sound. """
+    """The sound."""
     prompt_cache_breakpoint: CacheBreakpoint | None = None
-    """Cache the prompt up to and including this output. """
+    """Cache the prompt up to and including this output."""
 
 
 class VideoReadCallOutput(Struct, tag="video_read_call_output", kw_only=True, omit_defaults=True):
@@ -1999,17 +1999,17 @@ class VideoReadCallOutput(Struct, tag="video_read_call_output", kw_only=True, om
 
     type: ClassVar[Literal["video_read_call_output"]] = "video_read_call_output"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     execution: Execution | None = None
-    """Who holds the video and reads it. """
+    """Who holds the video and reads it."""
     output: str | VideoMedia | None = None
-    """Its pictures and sound, or a text in their place. """
+    """Its pictures and sound, or a text in their place."""
     status: ItemStatus | None = None
-    """How far it has come. """
+    """How far it has come."""
 
 
 class CompactionItem(Struct, tag="compaction", kw_only=True, omit_defaults=True):
@@ -2017,44 +2017,44 @@ class CompactionItem(Struct, tag="compaction", kw_only=True, omit_defaults=True)
 
     type: ClassVar[Literal["compaction"]] = "compaction"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     encrypted_content: str = ""
-    """Those turns, in a form that only their vendor can read. """
+    """Those turns, in a form that only their vendor can read."""
     created_by: str | None = None
-    """Who made the item. """
+    """Who made the item."""
 
 
 class ReasoningOptionsExperimentalPersistent(Struct, kw_only=True, omit_defaults=True):
     """Keep thinking on one turn for hours. Needs the clock tool."""
 
     deadline: Literal["24h"] | str = "24h"
-    """The longest that the turn may last. """
+    """The longest that the turn may last."""
 
 
 class ReasoningOptionsExperimental(Struct, kw_only=True, omit_defaults=True):
     """Features that may still change."""
 
     persistent: ReasoningOptionsExperimentalPersistent | None = None
-    """Keep thinking on one turn for hours. Needs the clock tool. """
+    """Keep thinking on one turn for hours. Needs the clock tool."""
 
 
 class ReasoningOptions(Struct, kw_only=True, omit_defaults=True):
     """How a reasoning model thinks."""
 
     effort: Effort | None = None
-    """More is slower and dearer, and better on hard problems. """
+    """More is slower and dearer, and better on hard problems."""
     summary: Literal["auto", "concise", "detailed"] | str | None = None
-    """Ask for a readable digest of the thinking. """
+    """Ask for a readable digest of the thinking."""
     generate_summary: Literal["auto", "concise", "detailed"] | str | None = None
-    """The older name of `summary`. """
+    """The older name of `summary`."""
     context: Literal["auto", "current_turn", "all_turns"] | str | None = None
-    """How much of its earlier reasoning the model sees again. """
+    """How much of its earlier reasoning the model sees again."""
     mode: Literal["standard", "pro"] | str | None = None
-    """The way of reasoning, where a model has several. """
+    """The way of reasoning, where a model has several."""
     experimental: ReasoningOptionsExperimental | None = None
-    """Features that may still change. """
+    """Features that may still change."""
 
 
 class JsonObjectFormat(Struct, tag="json_object", kw_only=True, omit_defaults=True):
@@ -2068,13 +2068,13 @@ class JsonSchemaFormat(Struct, tag="json_schema", kw_only=True, omit_defaults=Tr
 
     type: ClassVar[Literal["json_schema"]] = "json_schema"
     name: str = ""
-    """A label for the schema, in letters, digits, `_` and `-`. """
+    """A label for the schema, in letters, digits, `_` and `-`."""
     schema: dict[str, Any] = {}
-    """The JSON Schema to fit. """
+    """The JSON Schema to fit."""
     description: str | None = None
-    """Tells the model what the object is for. """
+    """Tells the model what the object is for."""
     strict: bool | None = None
-    """Constrain sampling, so that the output cannot break the schema. """
+    """Constrain sampling, so that the output cannot break the schema."""
 
 
 TextFormat: TypeAlias = PlainFormat | JsonObjectFormat | JsonSchemaFormat | Unknown
@@ -2085,9 +2085,9 @@ class TextOptions(Struct, kw_only=True, omit_defaults=True):
     """The format and length of the answer."""
 
     format: TextFormat | None = None
-    """Prose, any JSON, or JSON that fits a schema. """
+    """Prose, any JSON, or JSON that fits a schema."""
     verbosity: Literal["low", "medium", "high"] | str | None = None
-    """How wordy the answer is. """
+    """How wordy the answer is."""
 
 
 ToolReference: TypeAlias = dict[str, Any]
@@ -2098,20 +2098,20 @@ class ToolEntry(Struct, kw_only=True, omit_defaults=True):
     """A tool in an update, given by one of the two fields."""
 
     definition: Tool | None = None
-    """A new or changed tool. """
+    """A new or changed tool."""
     reference: ToolReference | None = None
-    """A tool from earlier, unchanged. """
+    """A tool from earlier, unchanged."""
 
 
 class ToolUpdate(Struct, kw_only=True, omit_defaults=True):
     """A change to the tools on offer: either `replace`, or `add` and `remove`."""
 
     replace: list[ToolEntry] | None = None
-    """The whole new set. """
+    """The whole new set."""
     add: list[ToolEntry] | None = None
-    """Tools to offer from now on. """
+    """Tools to offer from now on."""
     remove: list[ToolReference] | None = None
-    """Tools to withdraw. """
+    """Tools to withdraw."""
 
 
 class ConfigurationUpdate(Struct, tag="configuration_update", kw_only=True, omit_defaults=True):
@@ -2119,15 +2119,15 @@ class ConfigurationUpdate(Struct, tag="configuration_update", kw_only=True, omit
 
     type: ClassVar[Literal["configuration_update"]] = "configuration_update"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     reasoning: ReasoningOptions | None = None
-    """The new way of thinking. """
+    """The new way of thinking."""
     text: TextOptions | None = None
-    """The new format for answers. """
+    """The new format for answers."""
     tools: ToolUpdate | None = None
-    """The change to the tools on offer. """
+    """The change to the tools on offer."""
 
 
 class ReasoningDeadline(Struct, tag="reasoning_deadline", kw_only=True, omit_defaults=True):
@@ -2135,13 +2135,13 @@ class ReasoningDeadline(Struct, tag="reasoning_deadline", kw_only=True, omit_def
 
     type: ClassVar[Literal["reasoning_deadline"]] = "reasoning_deadline"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     deadline: str = ""
-    """The moment, as RFC 3339 text. """
+    """The moment, as RFC 3339 text."""
     reason: Literal["activated", "turn_start", "updated"] | str | None = None
-    """What set it. """
+    """What set it."""
 
 
 class CurrentTimeReminder(Struct, tag="current_time_reminder", kw_only=True, omit_defaults=True):
@@ -2149,11 +2149,11 @@ class CurrentTimeReminder(Struct, tag="current_time_reminder", kw_only=True, omi
 
     type: ClassVar[Literal["current_time_reminder"]] = "current_time_reminder"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     current_time: str = ""
-    """The moment, as RFC 3339 text. """
+    """The moment, as RFC 3339 text."""
 
 
 class AgentMessage(Struct, tag="agent_message", kw_only=True, omit_defaults=True):
@@ -2161,15 +2161,15 @@ class AgentMessage(Struct, tag="agent_message", kw_only=True, omit_defaults=True
 
     type: ClassVar[Literal["agent_message"]] = "agent_message"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it. """
+    """The agent that made it."""
     author: str = ""
-    """Who wrote. """
+    """Who wrote."""
     recipient: str = ""
-    """Who reads. """
+    """Who reads."""
     content: list[Part] = []
-    """Its parts, usually encrypted. """
+    """Its parts, usually encrypted."""
 
 
 class MultiAgentCall(Struct, tag="multi_agent_call", kw_only=True, omit_defaults=True):
@@ -2177,19 +2177,19 @@ class MultiAgentCall(Struct, tag="multi_agent_call", kw_only=True, omit_defaults
 
     type: ClassVar[Literal["multi_agent_call"]] = "multi_agent_call"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it. """
+    """The agent that made it."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     action: (
         Literal["spawn_agent", "interrupt_agent", "list_agents", "send_message", "followup_task", "wait_agent"]
         | str
         | None
     ) = None
-    """The operation on other agents. """
+    """The operation on other agents."""
     arguments: str = ""
-    """The arguments, as JSON text. """
+    """The arguments, as JSON text."""
 
 
 class MultiAgentCallOutput(Struct, tag="multi_agent_call_output", kw_only=True, omit_defaults=True):
@@ -2197,19 +2197,19 @@ class MultiAgentCallOutput(Struct, tag="multi_agent_call_output", kw_only=True, 
 
     type: ClassVar[Literal["multi_agent_call_output"]] = "multi_agent_call_output"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it. """
+    """The agent that made it."""
     call_id: str = ""
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     action: (
         Literal["spawn_agent", "interrupt_agent", "list_agents", "send_message", "followup_task", "wait_agent"]
         | str
         | None
     ) = None
-    """The operation on other agents. """
+    """The operation on other agents."""
     output: list[OutputText] = []
-    """The result, as text parts. """
+    """The result, as text parts."""
 
 
 Item: TypeAlias = (
@@ -2262,42 +2262,42 @@ class InputTokensDetailsCacheWriteTokensDetails(Struct, kw_only=True, omit_defau
     """The writes, by lifetime."""
 
     ttl_30m_tokens: int | None = None
-    """Kept for half an hour. """
+    """Kept for half an hour."""
     ttl_12h_tokens: int | None = None
-    """Kept for twelve hours. """
+    """Kept for twelve hours."""
 
 
 class InputTokensDetails(Struct, kw_only=True, omit_defaults=True):
     """The cache's share of the input."""
 
     cached_tokens: int | None = None
-    """Read from the cache. """
+    """Read from the cache."""
     cache_write_tokens: int | None = None
-    """Put in the cache. """
+    """Put in the cache."""
     cache_write_tokens_details: InputTokensDetailsCacheWriteTokensDetails | None = None
-    """The writes, by lifetime. """
+    """The writes, by lifetime."""
 
 
 class OutputTokensDetails(Struct, kw_only=True, omit_defaults=True):
     """Reasoning's share of the output."""
 
     reasoning_tokens: int | None = None
-    """Spent on thinking. """
+    """Spent on thinking."""
 
 
 class Usage(Struct, kw_only=True, omit_defaults=True):
     """Token counts as on the wire, where the details overlap the totals."""
 
     input_tokens: int | None = None
-    """All that the model read. """
+    """All that the model read."""
     input_tokens_details: InputTokensDetails | None = None
-    """The cache's share of the input. """
+    """The cache's share of the input."""
     output_tokens: int | None = None
-    """All that the model wrote. """
+    """All that the model wrote."""
     output_tokens_details: OutputTokensDetails | None = None
-    """Reasoning's share of the output. """
+    """Reasoning's share of the output."""
     total_tokens: int | None = None
-    """The vendor's own sum. """
+    """The vendor's own sum."""
 
 
 ErrorCode: TypeAlias = (
@@ -2340,7 +2340,7 @@ class MisalignmentSteer(Struct, kw_only=True, omit_defaults=True):
     """A suggested way to go on."""
 
     message: str | None = None
-    """The instruction to send. """
+    """The instruction to send."""
 
 
 class Misalignment(Struct, kw_only=True, omit_defaults=True):
@@ -2356,41 +2356,41 @@ class Misalignment(Struct, kw_only=True, omit_defaults=True):
         | str
         | None
     ) = None
-    """The kind of risk that was seen. """
+    """The kind of risk that was seen."""
     detailed_explanation: str | None = None
-    """The reviewer's account. """
+    """The reviewer's account."""
     review_target: str | None = None
-    """A handle for taking the review further. """
+    """A handle for taking the review further."""
     steer: MisalignmentSteer | None = None
-    """A suggested way to go on. """
+    """A suggested way to go on."""
 
 
 class ResponseErrorDetails(Struct, kw_only=True, omit_defaults=True):
     """On a socket, the buffer that the error is about."""
 
     buffer_id: str | None = None
-    """The buffer's id. """
+    """The buffer's id."""
     expires_at: float | None = None
-    """When it lapses, in Unix seconds. """
+    """When it lapses, in Unix seconds."""
 
 
 class ResponseError(Struct, kw_only=True, omit_defaults=True):
     """What went wrong."""
 
     message: str = ""
-    """The cause, for people. """
+    """The cause, for people."""
     code: ErrorCode | int | None = None
-    """The cause, for programs. Some vendors put an HTTP status here. """
+    """The cause, for programs. Some vendors put an HTTP status here."""
     type: Literal["invalid_request_error", "server_error"] | str | None = None
-    """The broad class of the error. """
+    """The broad class of the error."""
     param: str | None = None
-    """The parameter at fault. """
+    """The parameter at fault."""
     misalignment: Misalignment | None = None
-    """Set when a safety review stopped the model. """
+    """Set when a safety review stopped the model."""
     headers: dict[str, str] | None = None
-    """On a socket, the headers that an HTTP reply would have had. """
+    """On a socket, the headers that an HTTP reply would have had."""
     details: ResponseErrorDetails | None = None
-    """On a socket, the buffer that the error is about. """
+    """On a socket, the buffer that the error is about."""
 
 
 class IncompleteDetails(Struct, kw_only=True, omit_defaults=True):
@@ -2401,60 +2401,60 @@ class IncompleteDetails(Struct, kw_only=True, omit_defaults=True):
         | str
         | None
     ) = None
-    """The limit or event that stopped it. """
+    """The limit or event that stopped it."""
 
 
 class MediaTokens(Struct, kw_only=True, omit_defaults=True):
     """A count of tokens, by medium."""
 
     image_tokens: int | None = None
-    """For pictures. """
+    """For pictures."""
     text_tokens: int | None = None
-    """For words. """
+    """For words."""
 
 
 class ImageUsageCachedTokensDetails(Struct, kw_only=True, omit_defaults=True):
     """The cached input, by medium."""
 
     cached_image_tokens: int | None = None
-    """Cached pictures. """
+    """Cached pictures."""
     cached_text_tokens: int | None = None
-    """Cached words. """
+    """Cached words."""
 
 
 class ImageUsage(Struct, kw_only=True, omit_defaults=True):
     """The tokens of the image model."""
 
     input_tokens: int | None = None
-    """All that it read. """
+    """All that it read."""
     input_tokens_details: MediaTokens | None = None
-    """The input, by medium. """
+    """The input, by medium."""
     output_tokens: int | None = None
-    """All that it made. """
+    """All that it made."""
     output_tokens_details: MediaTokens | None = None
-    """The output, by medium. """
+    """The output, by medium."""
     cached_tokens: int | None = None
-    """The input that came from the cache. """
+    """The input that came from the cache."""
     cached_tokens_details: ImageUsageCachedTokensDetails | None = None
-    """The cached input, by medium. """
+    """The cached input, by medium."""
     total_tokens: int | None = None
-    """Input and output together. """
+    """Input and output together."""
 
 
 class ToolUsageWebSearch(Struct, kw_only=True, omit_defaults=True):
     """For searching the web."""
 
     num_requests: int | None = None
-    """How many searches ran. """
+    """How many searches ran."""
 
 
 class ToolUsage(Struct, kw_only=True, omit_defaults=True):
     """What hosted tools consumed."""
 
     image_gen: ImageUsage | None = None
-    """For making images. """
+    """For making images."""
     web_search: ToolUsageWebSearch | None = None
-    """For searching the web. """
+    """For searching the web."""
 
 
 ServiceTier: TypeAlias = Literal["auto", "default", "flex", "scale", "priority", "fast", "ultrafast"] | str
@@ -2465,7 +2465,7 @@ class ResponseBilling(Struct, kw_only=True, omit_defaults=True):
     """How the call is charged."""
 
     payer: str | None = None
-    """Who pays. """
+    """Who pays."""
 
 
 class ModerationResult(Struct, tag="moderation_result", kw_only=True, omit_defaults=True):
@@ -2473,15 +2473,25 @@ class ModerationResult(Struct, tag="moderation_result", kw_only=True, omit_defau
 
     type: ClassVar[Literal["moderation_result"]] = "moderation_result"
     flagged: bool | None = None
-    """True if any category was hit. """
+    """True if any category was hit."""
     categories: dict[str, bool] | None = None
-    """For each category, whether it was hit. """
+    """For each category, whether it was hit."""
     category_scores: dict[str, float] | None = None
-    """For each category, the confidence from 0 to 1. """
+    """For each category, the confidence from 0 to 1."""
     category_applied_input_types: dict[str, list[Literal["text", "image"] | str]] | None = None
-    """For each category, the media that were judged. """
+    """For each category, the media that were judged."""
     model: str | None = None
-    """The classifier's id. """
+    """The classifier's id."""
+
+
+class ModerationResults(Struct, tag="moderation_results", kw_only=True, omit_defaults=True):
+    """A classifier's findings, as the chat wire lists them."""
+
+    type: ClassVar[Literal["moderation_results"]] = "moderation_results"
+    results: list[ModerationResult] | None = None
+    """The findings."""
+    model: str | None = None
+    """The classifier's id."""
 
 
 class ModerationFailure(Struct, tag="error", kw_only=True, omit_defaults=True):
@@ -2489,12 +2499,12 @@ class ModerationFailure(Struct, tag="error", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["error"]] = "error"
     code: str | None = None
-    """The cause, for programs. """
+    """The cause, for programs."""
     message: str | None = None
-    """The cause, for people. """
+    """The cause, for people."""
 
 
-Verdict: TypeAlias = ModerationResult | ModerationFailure | Unknown
+Verdict: TypeAlias = ModerationResult | ModerationResults | ModerationFailure | Unknown
 """The outcome of screening one side of a call."""
 
 
@@ -2502,9 +2512,9 @@ class Moderation(Struct, kw_only=True, omit_defaults=True):
     """What the screening found."""
 
     input: Verdict | None = None
-    """On what you sent. """
+    """On what you sent."""
     output: Verdict | None = None
-    """On what the model wrote. """
+    """On what the model wrote."""
 
 
 class CacheHit(Struct, tag="cache_hit", kw_only=True, omit_defaults=True):
@@ -2532,11 +2542,11 @@ class CacheMiss(Struct, tag="cache_miss", kw_only=True, omit_defaults=True):
         | str
         | None
     ) = None
-    """The first difference. """
+    """The first difference."""
     cache_missed_tokens: int | None = None
-    """Roughly how many tokens came after that difference. """
+    """Roughly how many tokens came after that difference."""
     comparison_reusable_tokens: int | None = None
-    """How many tokens the earlier response had to offer. """
+    """How many tokens the earlier response had to offer."""
 
 
 class CacheComparisonMissing(Struct, tag="comparison_response_not_found", kw_only=True, omit_defaults=True):
@@ -2559,17 +2569,17 @@ class InputTransformation(Struct, kw_only=True, omit_defaults=True):
     """A change that the vendor made to one input item."""
 
     type: Literal["reasoning"] | str | None = None
-    """The item's type. """
+    """The item's type."""
     id: str | None = None
-    """The item's id. """
+    """The item's id."""
     action: Literal["removed"] | str | None = None
-    """What was done to it. """
+    """What was done to it."""
     reason: (
         Literal["organization_mismatch", "end_user_mismatch", "model_mismatch", "prefix_mismatch", "turn_boundary"]
         | str
         | None
     ) = None
-    """Why it could not be used as sent. """
+    """Why it could not be used as sent."""
 
 
 class BufferReference(Struct, tag="content_part_buffer_reference", kw_only=True, omit_defaults=True):
@@ -2577,7 +2587,7 @@ class BufferReference(Struct, tag="content_part_buffer_reference", kw_only=True,
 
     type: ClassVar[Literal["content_part_buffer_reference"]] = "content_part_buffer_reference"
     buffer_id: str = ""
-    """Your name for the buffer, within its lane. """
+    """Your name for the buffer, within its lane."""
 
 
 InputPart: TypeAlias = (
@@ -2591,17 +2601,17 @@ class InputMessage(Struct, tag="message", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["message"]] = "message"
     role: Literal["user", "assistant", "system", "developer"] | str
-    """Who speaks. """
+    """Who speaks."""
     content: str | list[InputPart]
-    """A text, or a list of parts. """
+    """A text, or a list of parts."""
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     phase: Phase | None = None
-    """For an assistant's message, the phase that it came with. """
+    """For an assistant's message, the phase that it came with."""
     status: ItemStatus | None = None
-    """For an assistant's message, the status that it came with. """
+    """For an assistant's message, the status that it came with."""
 
 
 class ItemReference(Struct, tag="item_reference", kw_only=True, omit_defaults=True):
@@ -2609,9 +2619,9 @@ class ItemReference(Struct, tag="item_reference", kw_only=True, omit_defaults=Tr
 
     type: ClassVar[Literal["item_reference"]] = "item_reference"
     id: str
-    """The stored item's id. """
+    """The stored item's id."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
 
 
 class CompactionTrigger(Struct, tag="compaction_trigger", kw_only=True, omit_defaults=True):
@@ -2619,9 +2629,9 @@ class CompactionTrigger(Struct, tag="compaction_trigger", kw_only=True, omit_def
 
     type: ClassVar[Literal["compaction_trigger"]] = "compaction_trigger"
     id: str | None = None
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent | None = None
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
 
 
 InputItem: TypeAlias = (
@@ -2676,7 +2686,7 @@ class ConversationRef(Struct, kw_only=True, omit_defaults=True):
     """Points to a stored conversation."""
 
     id: str
-    """The conversation's id. """
+    """The conversation's id."""
 
 
 PromptPart: TypeAlias = InputText | InputImage | InputFile | Unknown
@@ -2687,11 +2697,11 @@ class Prompt(Struct, kw_only=True, omit_defaults=True):
     """A template saved at the vendor."""
 
     id: str
-    """The template's id. """
+    """The template's id."""
     version: str | None = None
-    """A revision to use instead of the current one. """
+    """A revision to use instead of the current one."""
     variables: dict[str, str | PromptPart | Unknown] | None = None
-    """What goes in each placeholder. """
+    """What goes in each placeholder."""
 
 
 ToolChoice: TypeAlias = Literal["auto", "none", "required"] | str | dict[str, Any]
@@ -2706,202 +2716,202 @@ class ImageOptions(Struct, kw_only=True, omit_defaults=True):
     """How images in the context are treated."""
 
     context_compression: Literal["auto", "enabled", "disabled"] | str | None = None
-    """Whether they may be stored in a compressed form. """
+    """Whether they may be stored in a compressed form."""
 
 
 class AccessPrograms(Struct, kw_only=True, omit_defaults=True):
     """Restricted programs that an account can be admitted to."""
 
     cyber: Literal["standard", "daybreak_blue", "daybreak_red"] | str | None = None
-    """The level of access for security work. """
+    """The level of access for security work."""
 
 
 class PromptCacheOptions(Struct, kw_only=True, omit_defaults=True):
     """Where the prompt is cached, and for how long."""
 
     mode: Literal["implicit", "explicit"] | str | None = None
-    """With `explicit`, only the breakpoints that you mark are cached. """
+    """With `explicit`, only the breakpoints that you mark are cached."""
     ttl: Literal["30m", "12h"] | str | None = None
-    """Cached prefixes last at least this long. """
+    """Cached prefixes last at least this long."""
     prewarm: bool | None = None
-    """Fill the cache and give no answer. """
+    """Fill the cache and give no answer."""
     comparison_response_id: str | None = None
-    """Explain cache misses against this earlier response. """
+    """Explain cache misses against this earlier response."""
 
 
 class Response(Struct, kw_only=True, omit_defaults=True):
     """A model's reply."""
 
     id: str = ""
-    """Names the response in later calls. """
+    """Names the response in later calls."""
     object: Literal["response"] | str | None = None
-    """The kind of object. """
+    """The kind of object."""
     status: Literal["queued", "in_progress", "completed", "incomplete", "failed", "cancelled"] | str | None = None
-    """How far the work has come, or how it ended. """
+    """How far the work has come, or how it ended."""
     model: str | None = None
-    """The model that answered, often with its exact version. """
+    """The model that answered, often with its exact version."""
     output: list[Item] = []
-    """What the model made, in order: reasoning, messages and calls. """
+    """What the model made, in order: reasoning, messages and calls."""
     usage: Usage | None = None
-    """The token counts, as the vendor gave them. """
+    """The token counts, as the vendor gave them."""
     tool_usage: ToolUsage | None = None
-    """What hosted tools consumed. """
+    """What hosted tools consumed."""
     error: ResponseError | None = None
-    """Set when the status is `failed`. """
+    """Set when the status is `failed`."""
     incomplete_details: IncompleteDetails | None = None
-    """Set when the status is `incomplete`. """
+    """Set when the status is `incomplete`."""
     created_at: float | None = None
-    """When the work began, in Unix seconds. """
+    """When the work began, in Unix seconds."""
     completed_at: float | None = None
-    """When the work ended, in Unix seconds. """
+    """When the work ended, in Unix seconds."""
     service_tier: ServiceTier | None = None
-    """The tier that served the call, which can differ from the one asked for. """
+    """The tier that served the call, which can differ from the one asked for."""
     billing: ResponseBilling | None = None
-    """How the call is charged. """
+    """How the call is charged."""
     moderation: Moderation | None = None
-    """What the screening found. """
+    """What the screening found."""
     prompt_cache_diagnostics: CacheDiagnosis | None = None
-    """Why the cache was or was not used. """
+    """Why the cache was or was not used."""
     input_transformations: list[InputTransformation] | None = None
-    """What the vendor changed in the input before the model saw it. """
+    """What the vendor changed in the input before the model saw it."""
     instructions: str | list[InputItem] | None = None
-    """The system prompt that applied. """
+    """The system prompt that applied."""
     previous_response_id: str | None = None
-    """The response that this one continues. """
+    """The response that this one continues."""
     conversation: ConversationRef | None = None
-    """The stored conversation that this one joined. """
+    """The stored conversation that this one joined."""
     prompt: Prompt | None = None
-    """The saved template that applied. """
+    """The saved template that applied."""
     reasoning: ReasoningOptions | None = None
-    """The reasoning settings that applied. """
+    """The reasoning settings that applied."""
     text: TextOptions | None = None
-    """The format and verbosity that applied. """
+    """The format and verbosity that applied."""
     tools: list[Tool] | None = None
-    """The tools that were on offer. """
+    """The tools that were on offer."""
     tool_choice: ToolChoice | None = None
-    """The rule for choosing tools that applied. """
+    """The rule for choosing tools that applied."""
     parallel_tool_calls: bool | None = None
-    """Whether a turn could hold several calls. """
+    """Whether a turn could hold several calls."""
     max_output_tokens: int | None = None
-    """The cap on output tokens that applied. """
+    """The cap on output tokens that applied."""
     max_tool_calls: int | None = None
-    """The budget of hosted calls that applied. """
+    """The budget of hosted calls that applied."""
     temperature: float | None = None
-    """The sampling temperature that applied. """
+    """The sampling temperature that applied."""
     top_p: float | None = None
-    """The probability cut-off that applied. """
+    """The probability cut-off that applied."""
     top_logprobs: int | None = None
-    """How many runners-up each token reports. """
+    """How many runners-up each token reports."""
     frequency_penalty: float | None = None
-    """The penalty that grew with each repeat of a token. """
+    """The penalty that grew with each repeat of a token."""
     presence_penalty: float | None = None
-    """The penalty on any token that was already used. """
+    """The penalty on any token that was already used."""
     truncation: Literal["auto", "disabled"] | str | None = None
-    """Whether overlong input could be trimmed. """
+    """Whether overlong input could be trimmed."""
     background: bool | None = None
-    """Whether the work ran detached from the request. """
+    """Whether the work ran detached from the request."""
     store: bool | None = None
-    """Whether the vendor keeps this response. """
+    """Whether the vendor keeps this response."""
     metadata: Metadata | None = None
-    """Your labels from the request. """
+    """Your labels from the request."""
     image: ImageOptions | None = None
-    """The treatment of images that applied. """
+    """The treatment of images that applied."""
     access_programs: AccessPrograms | None = None
-    """The restricted programs that applied. """
+    """The restricted programs that applied."""
     prompt_cache_key: str | None = None
-    """The cache key from the request. """
+    """The cache key from the request."""
     prompt_cache_options: PromptCacheOptions | None = None
-    """The cache settings that applied. """
+    """The cache settings that applied."""
     prompt_cache_retention: Literal["in_memory", "24h"] | str | None = None
-    """The cache lifetime that applied, in its older form. """
+    """The cache lifetime that applied, in its older form."""
     safety_identifier: str | None = None
-    """The end user's hash from the request. """
+    """The end user's hash from the request."""
     user: str | None = None
-    """The end user's name from the request. """
+    """The end user's name from the request."""
 
 
 class CreatedEvent(Struct, Generic[ResponseT], tag="response.created", kw_only=True, omit_defaults=True):
     """The vendor has taken the request on."""
 
     response: ResponseT
-    """The response as it stands. """
+    """The response as it stands."""
     type: ClassVar[Literal["response.created"]] = "response.created"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
 
 
 class QueuedEvent(Struct, Generic[ResponseT], tag="response.queued", kw_only=True, omit_defaults=True):
     """The request waits its turn."""
 
     response: ResponseT
-    """The response as it stands. """
+    """The response as it stands."""
     type: ClassVar[Literal["response.queued"]] = "response.queued"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
 
 
 class InProgressEvent(Struct, Generic[ResponseT], tag="response.in_progress", kw_only=True, omit_defaults=True):
     """The model is at work."""
 
     response: ResponseT
-    """The response as it stands. """
+    """The response as it stands."""
     type: ClassVar[Literal["response.in_progress"]] = "response.in_progress"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
 
 
 class CompletedEvent(Struct, Generic[ResponseT], tag="response.completed", kw_only=True, omit_defaults=True):
     """The last event of a response that ran to its end."""
 
     response: ResponseT
-    """The response as it stands. """
+    """The response as it stands."""
     type: ClassVar[Literal["response.completed"]] = "response.completed"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
 
 
 class IncompleteEvent(Struct, Generic[ResponseT], tag="response.incomplete", kw_only=True, omit_defaults=True):
     """The last event of a response that was cut off."""
 
     response: ResponseT
-    """The response as it stands. """
+    """The response as it stands."""
     type: ClassVar[Literal["response.incomplete"]] = "response.incomplete"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
 
 
 class FailedEvent(Struct, Generic[ResponseT], tag="response.failed", kw_only=True, omit_defaults=True):
     """The last event of a response that ended in an error."""
 
     response: ResponseT
-    """The response as it stands. """
+    """The response as it stands."""
     type: ClassVar[Literal["response.failed"]] = "response.failed"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
 
 
 class ErrorEvent(Struct, tag="error", kw_only=True, omit_defaults=True):
@@ -2909,21 +2919,21 @@ class ErrorEvent(Struct, tag="error", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["error"]] = "error"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     message: str | None = None
-    """The cause, for people. """
+    """The cause, for people."""
     code: ErrorCode | int | None = None
-    """The cause, for programs. """
+    """The cause, for programs."""
     param: str | None = None
-    """The parameter at fault. """
+    """The parameter at fault."""
     error: ResponseError | None = None
-    """The cause, as an object. """
+    """The cause, as an object."""
     status: int | None = None
-    """On a socket, the status that an HTTP reply would have had. """
+    """On a socket, the status that an HTTP reply would have had."""
 
 
 class KeepaliveEvent(Struct, tag="keepalive", kw_only=True, omit_defaults=True):
@@ -2931,11 +2941,11 @@ class KeepaliveEvent(Struct, tag="keepalive", kw_only=True, omit_defaults=True):
 
     type: ClassVar[Literal["keepalive"]] = "keepalive"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
 
 
 class OutputItemAddedEvent(Struct, tag="response.output_item.added", kw_only=True, omit_defaults=True):
@@ -2943,15 +2953,15 @@ class OutputItemAddedEvent(Struct, tag="response.output_item.added", kw_only=Tru
 
     type: ClassVar[Literal["response.output_item.added"]] = "response.output_item.added"
     item: Item
-    """The item, mostly still empty. """
+    """The item, mostly still empty."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     output_index: int | None = None
-    """The item's position in the response's `output`. """
+    """The item's position in the response's `output`."""
 
 
 class OutputItemDoneEvent(Struct, tag="response.output_item.done", kw_only=True, omit_defaults=True):
@@ -2959,15 +2969,15 @@ class OutputItemDoneEvent(Struct, tag="response.output_item.done", kw_only=True,
 
     type: ClassVar[Literal["response.output_item.done"]] = "response.output_item.done"
     item: Item
-    """The whole item. """
+    """The whole item."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     output_index: int | None = None
-    """The item's position in the response's `output`. """
+    """The item's position in the response's `output`."""
 
 
 class ContentPartAddedEvent(Struct, tag="response.content_part.added", kw_only=True, omit_defaults=True):
@@ -2975,19 +2985,19 @@ class ContentPartAddedEvent(Struct, tag="response.content_part.added", kw_only=T
 
     type: ClassVar[Literal["response.content_part.added"]] = "response.content_part.added"
     part: Part
-    """The part, mostly still empty. """
+    """The part, mostly still empty."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     content_index: int | None = None
-    """The part's position in the item's `content`. """
+    """The part's position in the item's `content`."""
 
 
 class ContentPartDoneEvent(Struct, tag="response.content_part.done", kw_only=True, omit_defaults=True):
@@ -2995,19 +3005,19 @@ class ContentPartDoneEvent(Struct, tag="response.content_part.done", kw_only=Tru
 
     type: ClassVar[Literal["response.content_part.done"]] = "response.content_part.done"
     part: Part
-    """The whole part. """
+    """The whole part."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     content_index: int | None = None
-    """The part's position in the item's `content`. """
+    """The part's position in the item's `content`."""
 
 
 class OutputTextDeltaEvent(Struct, tag="response.output_text.delta", kw_only=True, omit_defaults=True):
@@ -3015,23 +3025,23 @@ class OutputTextDeltaEvent(Struct, tag="response.output_text.delta", kw_only=Tru
 
     type: ClassVar[Literal["response.output_text.delta"]] = "response.output_text.delta"
     delta: str = ""
-    """The next piece, to add to those before. """
+    """The next piece, to add to those before."""
     obfuscation: str | None = None
-    """Padding that hides the piece's size. Ignore it. """
+    """Padding that hides the piece's size. Ignore it."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     content_index: int | None = None
-    """The part's position in the item's `content`. """
+    """The part's position in the item's `content`."""
     logprobs: list[Logprob] | None = None
-    """The probabilities of these tokens, if asked for. """
+    """The probabilities of these tokens, if asked for."""
 
 
 class OutputTextDoneEvent(Struct, tag="response.output_text.done", kw_only=True, omit_defaults=True):
@@ -3039,21 +3049,21 @@ class OutputTextDoneEvent(Struct, tag="response.output_text.done", kw_only=True,
 
     type: ClassVar[Literal["response.output_text.done"]] = "response.output_text.done"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     content_index: int | None = None
-    """The part's position in the item's `content`. """
+    """The part's position in the item's `content`."""
     text: str = ""
-    """All its deltas, joined. """
+    """All its deltas, joined."""
     logprobs: list[Logprob] | None = None
-    """The probabilities of its tokens, if asked for. """
+    """The probabilities of its tokens, if asked for."""
 
 
 class OutputTextAnnotationAddedEvent(
@@ -3063,21 +3073,21 @@ class OutputTextAnnotationAddedEvent(
 
     type: ClassVar[Literal["response.output_text.annotation.added"]] = "response.output_text.annotation.added"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     content_index: int | None = None
-    """The part's position in the item's `content`. """
+    """The part's position in the item's `content`."""
     annotation_index: int | None = None
-    """Its position in the part's `annotations`. """
+    """Its position in the part's `annotations`."""
     annotation: Annotation | None = None
-    """The citation. """
+    """The citation."""
 
 
 class RefusalDeltaEvent(Struct, tag="response.refusal.delta", kw_only=True, omit_defaults=True):
@@ -3085,21 +3095,21 @@ class RefusalDeltaEvent(Struct, tag="response.refusal.delta", kw_only=True, omit
 
     type: ClassVar[Literal["response.refusal.delta"]] = "response.refusal.delta"
     delta: str = ""
-    """The next piece, to add to those before. """
+    """The next piece, to add to those before."""
     obfuscation: str | None = None
-    """Padding that hides the piece's size. Ignore it. """
+    """Padding that hides the piece's size. Ignore it."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     content_index: int | None = None
-    """The part's position in the item's `content`. """
+    """The part's position in the item's `content`."""
 
 
 class RefusalDoneEvent(Struct, tag="response.refusal.done", kw_only=True, omit_defaults=True):
@@ -3107,19 +3117,19 @@ class RefusalDoneEvent(Struct, tag="response.refusal.done", kw_only=True, omit_d
 
     type: ClassVar[Literal["response.refusal.done"]] = "response.refusal.done"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     content_index: int | None = None
-    """The part's position in the item's `content`. """
+    """The part's position in the item's `content`."""
     refusal: str = ""
-    """All its deltas, joined. """
+    """All its deltas, joined."""
 
 
 class ReasoningTextDeltaEvent(Struct, tag="response.reasoning_text.delta", kw_only=True, omit_defaults=True):
@@ -3127,21 +3137,21 @@ class ReasoningTextDeltaEvent(Struct, tag="response.reasoning_text.delta", kw_on
 
     type: ClassVar[Literal["response.reasoning_text.delta"]] = "response.reasoning_text.delta"
     delta: str = ""
-    """The next piece, to add to those before. """
+    """The next piece, to add to those before."""
     obfuscation: str | None = None
-    """Padding that hides the piece's size. Ignore it. """
+    """Padding that hides the piece's size. Ignore it."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     content_index: int | None = None
-    """The part's position in the item's `content`. """
+    """The part's position in the item's `content`."""
 
 
 class ReasoningTextDoneEvent(Struct, tag="response.reasoning_text.done", kw_only=True, omit_defaults=True):
@@ -3149,19 +3159,19 @@ class ReasoningTextDoneEvent(Struct, tag="response.reasoning_text.done", kw_only
 
     type: ClassVar[Literal["response.reasoning_text.done"]] = "response.reasoning_text.done"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     content_index: int | None = None
-    """The part's position in the item's `content`. """
+    """The part's position in the item's `content`."""
     text: str = ""
-    """All its deltas, joined. """
+    """All its deltas, joined."""
 
 
 class ReasoningPartAddedEvent(Struct, tag="response.reasoning_part.added", kw_only=True, omit_defaults=True):
@@ -3169,19 +3179,19 @@ class ReasoningPartAddedEvent(Struct, tag="response.reasoning_part.added", kw_on
 
     type: ClassVar[Literal["response.reasoning_part.added"]] = "response.reasoning_part.added"
     part: Part
-    """The part, mostly still empty. """
+    """The part, mostly still empty."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     content_index: int | None = None
-    """The part's position in the item's `content`. """
+    """The part's position in the item's `content`."""
 
 
 class ReasoningPartDoneEvent(Struct, tag="response.reasoning_part.done", kw_only=True, omit_defaults=True):
@@ -3189,19 +3199,19 @@ class ReasoningPartDoneEvent(Struct, tag="response.reasoning_part.done", kw_only
 
     type: ClassVar[Literal["response.reasoning_part.done"]] = "response.reasoning_part.done"
     part: Part
-    """The whole part. """
+    """The whole part."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     content_index: int | None = None
-    """The part's position in the item's `content`. """
+    """The part's position in the item's `content`."""
 
 
 class ReasoningSummaryPartAddedEvent(
@@ -3211,19 +3221,19 @@ class ReasoningSummaryPartAddedEvent(
 
     type: ClassVar[Literal["response.reasoning_summary_part.added"]] = "response.reasoning_summary_part.added"
     part: Part
-    """The part, mostly still empty. """
+    """The part, mostly still empty."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     summary_index: int | None = None
-    """The part's position in the item's `summary`. """
+    """The part's position in the item's `summary`."""
 
 
 class ReasoningSummaryPartDoneEvent(
@@ -3233,21 +3243,21 @@ class ReasoningSummaryPartDoneEvent(
 
     type: ClassVar[Literal["response.reasoning_summary_part.done"]] = "response.reasoning_summary_part.done"
     part: Part
-    """The whole part. """
+    """The whole part."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     summary_index: int | None = None
-    """The part's position in the item's `summary`. """
+    """The part's position in the item's `summary`."""
     status: Literal["incomplete"] | str | None = None
-    """Set if it was cut off. """
+    """Set if it was cut off."""
 
 
 class ReasoningSummaryTextDeltaEvent(
@@ -3257,21 +3267,21 @@ class ReasoningSummaryTextDeltaEvent(
 
     type: ClassVar[Literal["response.reasoning_summary_text.delta"]] = "response.reasoning_summary_text.delta"
     delta: str = ""
-    """The next piece, to add to those before. """
+    """The next piece, to add to those before."""
     obfuscation: str | None = None
-    """Padding that hides the piece's size. Ignore it. """
+    """Padding that hides the piece's size. Ignore it."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     summary_index: int | None = None
-    """The part's position in the item's `summary`. """
+    """The part's position in the item's `summary`."""
 
 
 class ReasoningSummaryTextDoneEvent(
@@ -3281,19 +3291,19 @@ class ReasoningSummaryTextDoneEvent(
 
     type: ClassVar[Literal["response.reasoning_summary_text.done"]] = "response.reasoning_summary_text.done"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     summary_index: int | None = None
-    """The part's position in the item's `summary`. """
+    """The part's position in the item's `summary`."""
     text: str = ""
-    """All its deltas, joined. """
+    """All its deltas, joined."""
 
 
 class AudioDeltaEvent(Struct, tag="response.audio.delta", kw_only=True, omit_defaults=True):
@@ -3301,15 +3311,15 @@ class AudioDeltaEvent(Struct, tag="response.audio.delta", kw_only=True, omit_def
 
     type: ClassVar[Literal["response.audio.delta"]] = "response.audio.delta"
     delta: str = ""
-    """The next piece, to add to those before. """
+    """The next piece, to add to those before."""
     obfuscation: str | None = None
-    """Padding that hides the piece's size. Ignore it. """
+    """Padding that hides the piece's size. Ignore it."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
 
 
 class AudioDoneEvent(Struct, tag="response.audio.done", kw_only=True, omit_defaults=True):
@@ -3317,13 +3327,13 @@ class AudioDoneEvent(Struct, tag="response.audio.done", kw_only=True, omit_defau
 
     type: ClassVar[Literal["response.audio.done"]] = "response.audio.done"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     response_id: str | None = None
-    """The response that it belongs to. """
+    """The response that it belongs to."""
 
 
 class AudioTranscriptDeltaEvent(Struct, tag="response.audio.transcript.delta", kw_only=True, omit_defaults=True):
@@ -3331,17 +3341,17 @@ class AudioTranscriptDeltaEvent(Struct, tag="response.audio.transcript.delta", k
 
     type: ClassVar[Literal["response.audio.transcript.delta"]] = "response.audio.transcript.delta"
     delta: str = ""
-    """The next piece, to add to those before. """
+    """The next piece, to add to those before."""
     obfuscation: str | None = None
-    """Padding that hides the piece's size. Ignore it. """
+    """Padding that hides the piece's size. Ignore it."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     response_id: str | None = None
-    """The response that they belong to. """
+    """The response that they belong to."""
 
 
 class AudioTranscriptDoneEvent(Struct, tag="response.audio.transcript.done", kw_only=True, omit_defaults=True):
@@ -3349,13 +3359,13 @@ class AudioTranscriptDoneEvent(Struct, tag="response.audio.transcript.done", kw_
 
     type: ClassVar[Literal["response.audio.transcript.done"]] = "response.audio.transcript.done"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     response_id: str | None = None
-    """The response that they belong to. """
+    """The response that they belong to."""
 
 
 class CompactionCompactingEvent(Struct, tag="response.compaction.compacting", kw_only=True, omit_defaults=True):
@@ -3363,15 +3373,15 @@ class CompactionCompactingEvent(Struct, tag="response.compaction.compacting", kw
 
     type: ClassVar[Literal["response.compaction.compacting"]] = "response.compaction.compacting"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class FunctionCallArgumentsDeltaEvent(
@@ -3381,19 +3391,19 @@ class FunctionCallArgumentsDeltaEvent(
 
     type: ClassVar[Literal["response.function_call_arguments.delta"]] = "response.function_call_arguments.delta"
     delta: str = ""
-    """The next piece, to add to those before. """
+    """The next piece, to add to those before."""
     obfuscation: str | None = None
-    """Padding that hides the piece's size. Ignore it. """
+    """Padding that hides the piece's size. Ignore it."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class FunctionCallArgumentsDoneEvent(
@@ -3403,19 +3413,19 @@ class FunctionCallArgumentsDoneEvent(
 
     type: ClassVar[Literal["response.function_call_arguments.done"]] = "response.function_call_arguments.done"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     arguments: str = ""
-    """All their deltas, joined into JSON text. """
+    """All their deltas, joined into JSON text."""
     name: str | None = None
-    """The function to run. """
+    """The function to run."""
 
 
 class CustomToolCallInputDeltaEvent(
@@ -3425,19 +3435,19 @@ class CustomToolCallInputDeltaEvent(
 
     type: ClassVar[Literal["response.custom_tool_call_input.delta"]] = "response.custom_tool_call_input.delta"
     delta: str = ""
-    """The next piece, to add to those before. """
+    """The next piece, to add to those before."""
     obfuscation: str | None = None
-    """Padding that hides the piece's size. Ignore it. """
+    """Padding that hides the piece's size. Ignore it."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class CustomToolCallInputDoneEvent(
@@ -3447,17 +3457,17 @@ class CustomToolCallInputDoneEvent(
 
     type: ClassVar[Literal["response.custom_tool_call_input.done"]] = "response.custom_tool_call_input.done"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     input: str = ""
-    """All its deltas, joined. """
+    """All its deltas, joined."""
 
 
 class WebSearchCallInProgressEvent(
@@ -3467,15 +3477,15 @@ class WebSearchCallInProgressEvent(
 
     type: ClassVar[Literal["response.web_search_call.in_progress"]] = "response.web_search_call.in_progress"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class WebSearchCallSearchingEvent(Struct, tag="response.web_search_call.searching", kw_only=True, omit_defaults=True):
@@ -3483,15 +3493,15 @@ class WebSearchCallSearchingEvent(Struct, tag="response.web_search_call.searchin
 
     type: ClassVar[Literal["response.web_search_call.searching"]] = "response.web_search_call.searching"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class WebSearchCallCompletedEvent(Struct, tag="response.web_search_call.completed", kw_only=True, omit_defaults=True):
@@ -3499,15 +3509,15 @@ class WebSearchCallCompletedEvent(Struct, tag="response.web_search_call.complete
 
     type: ClassVar[Literal["response.web_search_call.completed"]] = "response.web_search_call.completed"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class FileSearchCallInProgressEvent(
@@ -3517,15 +3527,15 @@ class FileSearchCallInProgressEvent(
 
     type: ClassVar[Literal["response.file_search_call.in_progress"]] = "response.file_search_call.in_progress"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class FileSearchCallSearchingEvent(Struct, tag="response.file_search_call.searching", kw_only=True, omit_defaults=True):
@@ -3533,15 +3543,15 @@ class FileSearchCallSearchingEvent(Struct, tag="response.file_search_call.search
 
     type: ClassVar[Literal["response.file_search_call.searching"]] = "response.file_search_call.searching"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class FileSearchCallCompletedEvent(Struct, tag="response.file_search_call.completed", kw_only=True, omit_defaults=True):
@@ -3549,15 +3559,15 @@ class FileSearchCallCompletedEvent(Struct, tag="response.file_search_call.comple
 
     type: ClassVar[Literal["response.file_search_call.completed"]] = "response.file_search_call.completed"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class CodeInterpreterCallInProgressEvent(
@@ -3567,15 +3577,15 @@ class CodeInterpreterCallInProgressEvent(
 
     type: ClassVar[Literal["response.code_interpreter_call.in_progress"]] = "response.code_interpreter_call.in_progress"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class CodeInterpreterCallCodeDeltaEvent(
@@ -3585,19 +3595,19 @@ class CodeInterpreterCallCodeDeltaEvent(
 
     type: ClassVar[Literal["response.code_interpreter_call_code.delta"]] = "response.code_interpreter_call_code.delta"
     delta: str = ""
-    """The next piece, to add to those before. """
+    """The next piece, to add to those before."""
     obfuscation: str | None = None
-    """Padding that hides the piece's size. Ignore it. """
+    """Padding that hides the piece's size. Ignore it."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class CodeInterpreterCallCodeDoneEvent(
@@ -3607,17 +3617,17 @@ class CodeInterpreterCallCodeDoneEvent(
 
     type: ClassVar[Literal["response.code_interpreter_call_code.done"]] = "response.code_interpreter_call_code.done"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     code: str = ""
-    """All its deltas, joined. """
+    """All its deltas, joined."""
 
 
 class CodeInterpreterCallInterpretingEvent(
@@ -3629,15 +3639,15 @@ class CodeInterpreterCallInterpretingEvent(
         "response.code_interpreter_call.interpreting"
     )
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class CodeInterpreterCallCompletedEvent(
@@ -3647,15 +3657,15 @@ class CodeInterpreterCallCompletedEvent(
 
     type: ClassVar[Literal["response.code_interpreter_call.completed"]] = "response.code_interpreter_call.completed"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class ShellCallCommandAddedEvent(Struct, tag="response.shell_call_command.added", kw_only=True, omit_defaults=True):
@@ -3663,19 +3673,19 @@ class ShellCallCommandAddedEvent(Struct, tag="response.shell_call_command.added"
 
     type: ClassVar[Literal["response.shell_call_command.added"]] = "response.shell_call_command.added"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     command_index: int | None = None
-    """The command's position in the call. """
+    """The command's position in the call."""
     command: str = ""
-    """Its text so far. """
+    """Its text so far."""
 
 
 class ShellCallCommandDeltaEvent(Struct, tag="response.shell_call_command.delta", kw_only=True, omit_defaults=True):
@@ -3683,21 +3693,21 @@ class ShellCallCommandDeltaEvent(Struct, tag="response.shell_call_command.delta"
 
     type: ClassVar[Literal["response.shell_call_command.delta"]] = "response.shell_call_command.delta"
     delta: str = ""
-    """The next piece, to add to those before. """
+    """The next piece, to add to those before."""
     obfuscation: str | None = None
-    """Padding that hides the piece's size. Ignore it. """
+    """Padding that hides the piece's size. Ignore it."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     command_index: int | None = None
-    """The command's position in the call. """
+    """The command's position in the call."""
 
 
 class ShellCallCommandDoneEvent(Struct, tag="response.shell_call_command.done", kw_only=True, omit_defaults=True):
@@ -3705,28 +3715,28 @@ class ShellCallCommandDoneEvent(Struct, tag="response.shell_call_command.done", 
 
     type: ClassVar[Literal["response.shell_call_command.done"]] = "response.shell_call_command.done"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     command_index: int | None = None
-    """The command's position in the call. """
+    """The command's position in the call."""
     command: str = ""
-    """All its deltas, joined. """
+    """All its deltas, joined."""
 
 
 class ShellCallOutputContentDeltaEventDelta(Struct, kw_only=True, omit_defaults=True):
     """The new text on each channel."""
 
     stdout: str | None = None
-    """On standard output. """
+    """On standard output."""
     stderr: str | None = None
-    """On standard error. """
+    """On standard error."""
 
 
 class ShellCallOutputContentDeltaEvent(
@@ -3736,19 +3746,19 @@ class ShellCallOutputContentDeltaEvent(
 
     type: ClassVar[Literal["response.shell_call_output_content.delta"]] = "response.shell_call_output_content.delta"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     command_index: int | None = None
-    """The command's position in the call. """
+    """The command's position in the call."""
     delta: ShellCallOutputContentDeltaEventDelta | None = None
-    """The new text on each channel. """
+    """The new text on each channel."""
 
 
 class ShellCallOutputContentDoneEvent(
@@ -3758,19 +3768,19 @@ class ShellCallOutputContentDoneEvent(
 
     type: ClassVar[Literal["response.shell_call_output_content.done"]] = "response.shell_call_output_content.done"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     command_index: int | None = None
-    """The command's position in the call. """
+    """The command's position in the call."""
     output: list[CommandOutput] = []
-    """All that it printed, and how it ended. """
+    """All that it printed, and how it ended."""
 
 
 class ApplyPatchCallOperationDiffDeltaEvent(
@@ -3782,19 +3792,19 @@ class ApplyPatchCallOperationDiffDeltaEvent(
         "response.apply_patch_call_operation_diff.delta"
     )
     delta: str = ""
-    """The next piece, to add to those before. """
+    """The next piece, to add to those before."""
     obfuscation: str | None = None
-    """Padding that hides the piece's size. Ignore it. """
+    """Padding that hides the piece's size. Ignore it."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class ApplyPatchCallOperationDiffDoneEvent(
@@ -3806,17 +3816,17 @@ class ApplyPatchCallOperationDiffDoneEvent(
         "response.apply_patch_call_operation_diff.done"
     )
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     diff: str = ""
-    """All its deltas, joined. """
+    """All its deltas, joined."""
 
 
 class ImageGenerationCallInProgressEvent(
@@ -3826,15 +3836,15 @@ class ImageGenerationCallInProgressEvent(
 
     type: ClassVar[Literal["response.image_generation_call.in_progress"]] = "response.image_generation_call.in_progress"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class ImageGenerationCallGeneratingEvent(
@@ -3844,15 +3854,15 @@ class ImageGenerationCallGeneratingEvent(
 
     type: ClassVar[Literal["response.image_generation_call.generating"]] = "response.image_generation_call.generating"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class ImageGenerationCallPartialImageEvent(
@@ -3864,27 +3874,27 @@ class ImageGenerationCallPartialImageEvent(
         "response.image_generation_call.partial_image"
     )
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     partial_image_b64: str = ""
-    """The preview's file, in base64. """
+    """The preview's file, in base64."""
     partial_image_index: int | None = None
-    """Which preview this is, from 0. """
+    """Which preview this is, from 0."""
     background: str | None = None
-    """Whether its backdrop shows through. """
+    """Whether its backdrop shows through."""
     output_format: str | None = None
-    """Its file type. """
+    """Its file type."""
     quality: str | None = None
-    """The care in rendering it. """
+    """The care in rendering it."""
     size: str | None = None
-    """Its width by height, in pixels. """
+    """Its width by height, in pixels."""
 
 
 class ImageGenerationCallCompletedEvent(
@@ -3894,15 +3904,15 @@ class ImageGenerationCallCompletedEvent(
 
     type: ClassVar[Literal["response.image_generation_call.completed"]] = "response.image_generation_call.completed"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class McpListToolsInProgressEvent(Struct, tag="response.mcp_list_tools.in_progress", kw_only=True, omit_defaults=True):
@@ -3910,15 +3920,15 @@ class McpListToolsInProgressEvent(Struct, tag="response.mcp_list_tools.in_progre
 
     type: ClassVar[Literal["response.mcp_list_tools.in_progress"]] = "response.mcp_list_tools.in_progress"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class McpListToolsCompletedEvent(Struct, tag="response.mcp_list_tools.completed", kw_only=True, omit_defaults=True):
@@ -3926,15 +3936,15 @@ class McpListToolsCompletedEvent(Struct, tag="response.mcp_list_tools.completed"
 
     type: ClassVar[Literal["response.mcp_list_tools.completed"]] = "response.mcp_list_tools.completed"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class McpListToolsFailedEvent(Struct, tag="response.mcp_list_tools.failed", kw_only=True, omit_defaults=True):
@@ -3942,15 +3952,15 @@ class McpListToolsFailedEvent(Struct, tag="response.mcp_list_tools.failed", kw_o
 
     type: ClassVar[Literal["response.mcp_list_tools.failed"]] = "response.mcp_list_tools.failed"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class McpCallArgumentsDeltaEvent(Struct, tag="response.mcp_call_arguments.delta", kw_only=True, omit_defaults=True):
@@ -3958,19 +3968,19 @@ class McpCallArgumentsDeltaEvent(Struct, tag="response.mcp_call_arguments.delta"
 
     type: ClassVar[Literal["response.mcp_call_arguments.delta"]] = "response.mcp_call_arguments.delta"
     delta: str = ""
-    """The next piece, to add to those before. """
+    """The next piece, to add to those before."""
     obfuscation: str | None = None
-    """Padding that hides the piece's size. Ignore it. """
+    """Padding that hides the piece's size. Ignore it."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class McpCallArgumentsDoneEvent(Struct, tag="response.mcp_call_arguments.done", kw_only=True, omit_defaults=True):
@@ -3978,17 +3988,17 @@ class McpCallArgumentsDoneEvent(Struct, tag="response.mcp_call_arguments.done", 
 
     type: ClassVar[Literal["response.mcp_call_arguments.done"]] = "response.mcp_call_arguments.done"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
     arguments: str = ""
-    """All their deltas, joined into JSON text. """
+    """All their deltas, joined into JSON text."""
 
 
 class McpCallInProgressEvent(Struct, tag="response.mcp_call.in_progress", kw_only=True, omit_defaults=True):
@@ -3996,15 +4006,15 @@ class McpCallInProgressEvent(Struct, tag="response.mcp_call.in_progress", kw_onl
 
     type: ClassVar[Literal["response.mcp_call.in_progress"]] = "response.mcp_call.in_progress"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class McpCallCompletedEvent(Struct, tag="response.mcp_call.completed", kw_only=True, omit_defaults=True):
@@ -4012,15 +4022,15 @@ class McpCallCompletedEvent(Struct, tag="response.mcp_call.completed", kw_only=T
 
     type: ClassVar[Literal["response.mcp_call.completed"]] = "response.mcp_call.completed"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class McpCallFailedEvent(Struct, tag="response.mcp_call.failed", kw_only=True, omit_defaults=True):
@@ -4028,26 +4038,26 @@ class McpCallFailedEvent(Struct, tag="response.mcp_call.failed", kw_only=True, o
 
     type: ClassVar[Literal["response.mcp_call.failed"]] = "response.mcp_call.failed"
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     stream_id: str | None = None
-    """On a socket, the lane that the event belongs to. """
+    """On a socket, the lane that the event belongs to."""
     agent: Agent | None = None
-    """The agent that the event is from, if several work. """
+    """The agent that the event is from, if several work."""
     item_id: str | None = None
-    """Which item this concerns, by its id. """
+    """Which item this concerns, by its id."""
     output_index: int | None = None
-    """That item's position in the response's `output`. """
+    """That item's position in the response's `output`."""
 
 
 class Steer(Struct, kw_only=True, omit_defaults=True):
     """Input that was sent to a running response."""
 
     id: str | None = None
-    """The vendor's id for it. """
+    """The vendor's id for it."""
     previous_response_id: str | None = None
-    """The response that it was sent to. """
+    """The response that it was sent to."""
     input: str | list[InputItem] | None = None
-    """The input itself, handed back if it was not used. """
+    """The input itself, handed back if it was not used."""
 
 
 class SteerAcceptedEvent(Struct, tag="response.steer.accepted", kw_only=True, omit_defaults=True):
@@ -4055,11 +4065,11 @@ class SteerAcceptedEvent(Struct, tag="response.steer.accepted", kw_only=True, om
 
     type: ClassVar[Literal["response.steer.accepted"]] = "response.steer.accepted"
     stream_id: str | None = None
-    """The lane of the socket. Each lane runs one response at a time. """
+    """The lane of the socket. Each lane runs one response at a time."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     steer: Steer | None = None
-    """Which input. """
+    """Which input."""
 
 
 class RequiredInput(Struct, kw_only=True, omit_defaults=True):
@@ -4078,15 +4088,15 @@ class RequiredInput(Struct, kw_only=True, omit_defaults=True):
         | str
         | None
     ) = None
-    """The type that it must have. """
+    """The type that it must have."""
     call_id: str | None = None
-    """The call to answer. """
+    """The call to answer."""
     name: str | None = None
-    """For a function call, which function. """
+    """For a function call, which function."""
     execution: Execution | None = None
-    """Who runs the tool search. """
+    """Who runs the tool search."""
     approval_request_id: str | None = None
-    """The request for consent to answer. """
+    """The request for consent to answer."""
 
 
 class SteerPendingEvent(Struct, tag="response.steer.pending", kw_only=True, omit_defaults=True):
@@ -4094,15 +4104,15 @@ class SteerPendingEvent(Struct, tag="response.steer.pending", kw_only=True, omit
 
     type: ClassVar[Literal["response.steer.pending"]] = "response.steer.pending"
     stream_id: str | None = None
-    """The lane of the socket. Each lane runs one response at a time. """
+    """The lane of the socket. Each lane runs one response at a time."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     steer: Steer | None = None
-    """Which input. """
+    """Which input."""
     reason: Literal["waiting_for_required_input"] | str | None = None
-    """What holds it up. """
+    """What holds it up."""
     required_input: list[RequiredInput] = []
-    """The items that you still owe. """
+    """The items that you still owe."""
 
 
 class SteerFailedEvent(Struct, tag="response.steer.failed", kw_only=True, omit_defaults=True):
@@ -4110,13 +4120,13 @@ class SteerFailedEvent(Struct, tag="response.steer.failed", kw_only=True, omit_d
 
     type: ClassVar[Literal["response.steer.failed"]] = "response.steer.failed"
     stream_id: str | None = None
-    """The lane of the socket. Each lane runs one response at a time. """
+    """The lane of the socket. Each lane runs one response at a time."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     steer: Steer | None = None
-    """Which input. """
+    """Which input."""
     error: ResponseError | None = None
-    """Why not. """
+    """Why not."""
 
 
 class InjectCreatedEvent(Struct, tag="response.inject.created", kw_only=True, omit_defaults=True):
@@ -4124,11 +4134,11 @@ class InjectCreatedEvent(Struct, tag="response.inject.created", kw_only=True, om
 
     type: ClassVar[Literal["response.inject.created"]] = "response.inject.created"
     stream_id: str | None = None
-    """The lane of the socket. Each lane runs one response at a time. """
+    """The lane of the socket. Each lane runs one response at a time."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     response_id: str | None = None
-    """The response that has them. """
+    """The response that has them."""
 
 
 class InjectFailedEvent(Struct, tag="response.inject.failed", kw_only=True, omit_defaults=True):
@@ -4136,15 +4146,15 @@ class InjectFailedEvent(Struct, tag="response.inject.failed", kw_only=True, omit
 
     type: ClassVar[Literal["response.inject.failed"]] = "response.inject.failed"
     stream_id: str | None = None
-    """The lane of the socket. Each lane runs one response at a time. """
+    """The lane of the socket. Each lane runs one response at a time."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     response_id: str | None = None
-    """The response that they were meant for. """
+    """The response that they were meant for."""
     input: list[InputItem] | None = None
-    """The items, handed back. """
+    """The items, handed back."""
     error: ResponseError | None = None
-    """Why not. """
+    """Why not."""
 
 
 class BufferContent(Struct, tag="input_audio", kw_only=True, omit_defaults=True):
@@ -4152,7 +4162,7 @@ class BufferContent(Struct, tag="input_audio", kw_only=True, omit_defaults=True)
 
     type: ClassVar[Literal["input_audio"]] = "input_audio"
     format: AudioFormat
-    """How the recording is encoded. """
+    """How the recording is encoded."""
 
 
 class ContentPartBufferCreatedEvent(Struct, tag="content_part_buffer.created", kw_only=True, omit_defaults=True):
@@ -4160,15 +4170,15 @@ class ContentPartBufferCreatedEvent(Struct, tag="content_part_buffer.created", k
 
     type: ClassVar[Literal["content_part_buffer.created"]] = "content_part_buffer.created"
     buffer_id: str = ""
-    """Your name for the buffer, within its lane. """
+    """Your name for the buffer, within its lane."""
     stream_id: str | None = None
-    """The lane of the socket. Each lane runs one response at a time. """
+    """The lane of the socket. Each lane runs one response at a time."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     content: BufferContent | None = None
-    """What it will hold. """
+    """What it will hold."""
     expires_at: float | None = None
-    """When it lapses, in Unix seconds. """
+    """When it lapses, in Unix seconds."""
 
 
 class ContentPartBufferAppendedEvent(Struct, tag="content_part_buffer.appended", kw_only=True, omit_defaults=True):
@@ -4176,13 +4186,13 @@ class ContentPartBufferAppendedEvent(Struct, tag="content_part_buffer.appended",
 
     type: ClassVar[Literal["content_part_buffer.appended"]] = "content_part_buffer.appended"
     buffer_id: str = ""
-    """Your name for the buffer, within its lane. """
+    """Your name for the buffer, within its lane."""
     stream_id: str | None = None
-    """The lane of the socket. Each lane runs one response at a time. """
+    """The lane of the socket. Each lane runs one response at a time."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
     expires_at: float | None = None
-    """When it lapses, in Unix seconds. """
+    """When it lapses, in Unix seconds."""
 
 
 class ContentPartBufferDeletedEvent(Struct, tag="content_part_buffer.deleted", kw_only=True, omit_defaults=True):
@@ -4190,117 +4200,117 @@ class ContentPartBufferDeletedEvent(Struct, tag="content_part_buffer.deleted", k
 
     type: ClassVar[Literal["content_part_buffer.deleted"]] = "content_part_buffer.deleted"
     buffer_id: str = ""
-    """Your name for the buffer, within its lane. """
+    """Your name for the buffer, within its lane."""
     stream_id: str | None = None
-    """The lane of the socket. Each lane runs one response at a time. """
+    """The lane of the socket. Each lane runs one response at a time."""
     sequence_number: int | None = None
-    """The event's position in its stream. """
+    """The event's position in its stream."""
 
 
 class ItemList(Struct, kw_only=True, omit_defaults=True):
     """One page of items."""
 
     object: Literal["list"] | str | None = None
-    """The kind of object. """
+    """The kind of object."""
     data: list[Item] = []
-    """The items of this page. """
+    """The items of this page."""
     has_more: bool = False
-    """True if another page follows. """
+    """True if another page follows."""
     first_id: str | None = None
-    """The id that opens the page. """
+    """The id that opens the page."""
     last_id: str | None = None
-    """The id that closes the page. Pass it as `after` for the next. """
+    """The id that closes the page. Pass it as `after` for the next."""
 
 
 class TokenCount(Struct, kw_only=True, omit_defaults=True):
     """The size of a request's input."""
 
     input_tokens: int
-    """How many tokens the model would read. """
+    """How many tokens the model would read."""
     object: Literal["response.input_tokens"] | str | None = None
-    """The kind of object. """
+    """The kind of object."""
 
 
 class Compaction(Struct, kw_only=True, omit_defaults=True):
     """A shorter conversation that can stand in for a long one."""
 
     id: str = ""
-    """Names this compaction. """
+    """Names this compaction."""
     object: Literal["response.compaction"] | str | None = None
-    """The kind of object. """
+    """The kind of object."""
     output: list[Item] = []
-    """The items to send from now on. """
+    """The items to send from now on."""
     usage: Usage | None = None
-    """The tokens that compacting used. """
+    """The tokens that compacting used."""
     created_at: float | None = None
-    """When it was made, in Unix seconds. """
+    """When it was made, in Unix seconds."""
     image: ImageOptions | None = None
-    """The treatment of images that applied. """
+    """The treatment of images that applied."""
     safety_identifier: str | None = None
-    """The end user's hash from the request. """
+    """The end user's hash from the request."""
     service_tier: ServiceTier | None = None
-    """The tier that served the call. """
+    """The tier that served the call."""
 
 
 class Deleted(Struct, kw_only=True, omit_defaults=True):
     """The receipt for a deletion."""
 
     id: str | None = None
-    """What was deleted. """
+    """What was deleted."""
     object: Literal["response", "response.deleted", "conversation.deleted"] | str | None = None
-    """The kind of object. """
+    """The kind of object."""
     deleted: bool = False
-    """True if it is gone. """
+    """True if it is gone."""
 
 
 class Conversation(Struct, kw_only=True, omit_defaults=True):
     """A stored conversation. Its items are listed apart."""
 
     id: str = ""
-    """Names it in later calls. """
+    """Names it in later calls."""
     object: Literal["conversation"] | str | None = None
-    """The kind of object. """
+    """The kind of object."""
     created_at: float | None = None
-    """When it began, in Unix seconds. """
+    """When it began, in Unix seconds."""
     metadata: Metadata | None = None
-    """Your labels on it. """
+    """Your labels on it."""
 
 
 class Embedding(Struct, kw_only=True, omit_defaults=True):
     """The vector for one input."""
 
     embedding: list[float] | str
-    """The numbers, or their packed bytes in base64. """
+    """The numbers, or their packed bytes in base64."""
     object: Literal["embedding"] | str | None = None
-    """The kind of object. """
+    """The kind of object."""
     index: int | None = None
-    """The input's position in the request. """
+    """The input's position in the request."""
 
 
 class EmbeddingUsage(Struct, kw_only=True, omit_defaults=True):
     """What embedding consumed."""
 
     prompt_tokens: int | None = None
-    """All that the model read. """
+    """All that the model read."""
     completion_tokens: int | None = None
-    """Zero, at vendors who report it. """
+    """Zero, at vendors who report it."""
     total_tokens: int | None = None
-    """The vendor's own sum. """
+    """The vendor's own sum."""
 
 
 class EmbeddingList(Struct, kw_only=True, omit_defaults=True):
     """The vectors for one request."""
 
     id: str | None = None
-    """Names this reply, at vendors who give it a name. """
+    """Names this reply, at vendors who give it a name."""
     object: Literal["list"] | str | None = None
-    """The kind of object. """
+    """The kind of object."""
     data: list[Embedding] = []
-    """One entry for each input, not always in order. """
+    """One entry for each input, not always in order."""
     model: str | None = None
-    """The model that made them. """
+    """The model that made them."""
     usage: EmbeddingUsage | None = None
-    """The token counts, as the vendor gave them. """
+    """The token counts, as the vendor gave them."""
 
 
 Event: TypeAlias = (

@@ -19,33 +19,33 @@ class CallOptions(TypedDict, total=False):
     """What every call takes beside the wire's parameters."""
 
     timeout: float | None
-    """Seconds to allow, in place of the client's `timeout`. """
+    """Seconds to allow, in place of the client's `timeout`."""
     session_id: str | None
-    """Names the conversation, so that the vendor can reuse its cache. """
+    """Names the conversation, so that the vendor can reuse its cache."""
     extra_body: Mapping[str, Any] | None
-    """Fields to send as they are, with no check. """
+    """Fields to send as they are, with no check."""
     extra_headers: Mapping[str, str] | None
-    """Headers to add to this call. """
+    """Headers to add to this call."""
 
 
 class ImageOptions(TypedDict, total=False):
     """How images in the context are treated."""
 
     context_compression: Literal["auto", "enabled", "disabled"]
-    """Whether they may be stored in a compressed form. """
+    """Whether they may be stored in a compressed form."""
 
 
 class PromptCacheOptions(TypedDict, total=False):
     """Where the prompt is cached, and for how long."""
 
     mode: Literal["implicit", "explicit"]
-    """With `explicit`, only the breakpoints that you mark are cached. """
+    """With `explicit`, only the breakpoints that you mark are cached."""
     ttl: Literal["30m", "12h"]
-    """Cached prefixes last at least this long. """
+    """Cached prefixes last at least this long."""
     prewarm: bool
-    """Fill the cache and give no answer. """
+    """Fill the cache and give no answer."""
     comparison_response_id: str | None
-    """Explain cache misses against this earlier response. """
+    """Explain cache misses against this earlier response."""
 
 
 ServiceTier: TypeAlias = Literal["auto", "default", "flex", "scale", "priority", "fast", "ultrafast"]
@@ -56,7 +56,7 @@ class ConversationRef(TypedDict, total=False):
     """Points to a stored conversation."""
 
     id: Required[str]
-    """The conversation's id. """
+    """The conversation's id."""
 
 
 class PlainFormat(TypedDict, total=False):
@@ -76,13 +76,13 @@ class JsonSchemaFormat(TypedDict, total=False):
 
     type: Required[Literal["json_schema"]]
     name: Required[str]
-    """A label for the schema, in letters, digits, `_` and `-`. """
+    """A label for the schema, in letters, digits, `_` and `-`."""
     schema: Required[Mapping[str, Any]]
-    """The JSON Schema to fit. """
+    """The JSON Schema to fit."""
     description: str | None
-    """Tells the model what the object is for. """
+    """Tells the model what the object is for."""
     strict: bool | None
-    """Constrain sampling, so that the output cannot break the schema. """
+    """Constrain sampling, so that the output cannot break the schema."""
 
 
 TextFormat: TypeAlias = PlainFormat | JsonObjectFormat | JsonSchemaFormat
@@ -93,9 +93,9 @@ class TextOptions(TypedDict, total=False):
     """The format and length of the answer."""
 
     format: TextFormat
-    """Prose, any JSON, or JSON that fits a schema. """
+    """Prose, any JSON, or JSON that fits a schema."""
     verbosity: Literal["low", "medium", "high"] | None
-    """How wordy the answer is. """
+    """How wordy the answer is."""
 
 
 class FunctionChoice(TypedDict, total=False):
@@ -103,9 +103,9 @@ class FunctionChoice(TypedDict, total=False):
 
     type: Required[Literal["function"]]
     name: Required[str]
-    """The function's name. """
+    """The function's name."""
     namespace: str
-    """The namespace that holds it. """
+    """The namespace that holds it."""
 
 
 class CustomChoice(TypedDict, total=False):
@@ -113,9 +113,9 @@ class CustomChoice(TypedDict, total=False):
 
     type: Required[Literal["custom"]]
     name: Required[str]
-    """The tool's name. """
+    """The tool's name."""
     namespace: str
-    """The namespace that holds it. """
+    """The namespace that holds it."""
 
 
 class McpChoice(TypedDict, total=False):
@@ -123,9 +123,9 @@ class McpChoice(TypedDict, total=False):
 
     type: Required[Literal["mcp"]]
     server_label: Required[str]
-    """Your label for the server. """
+    """Your label for the server."""
     name: str | None
-    """One tool. Without it, any of the server's. """
+    """One tool. Without it, any of the server's."""
 
 
 class HostedChoice(TypedDict, total=False):
@@ -150,7 +150,7 @@ class HostedChoice(TypedDict, total=False):
             "clock",
         ]
     ]
-    """The tool's type. """
+    """The tool's type."""
 
 
 class AllowedTools(TypedDict, total=False):
@@ -158,9 +158,9 @@ class AllowedTools(TypedDict, total=False):
 
     type: Required[Literal["allowed_tools"]]
     mode: Required[Literal["auto", "required"]]
-    """Whether one of them must be called. """
+    """Whether one of them must be called."""
     tools: Required[Sequence[Mapping[str, Any]]]
-    """The tools to choose from, each by its type and name. """
+    """The tools to choose from, each by its type and name."""
 
 
 ToolChoice: TypeAlias = (
@@ -173,33 +173,33 @@ class AccessPrograms(TypedDict, total=False):
     """Restricted programs that an account can be admitted to."""
 
     cyber: Literal["standard", "daybreak_blue", "daybreak_red"]
-    """The level of access for security work. """
+    """The level of access for security work."""
 
 
 class Agent(TypedDict, total=False):
     """One of the agents of a response."""
 
     agent_name: Required[str]
-    """What the others know it by. """
+    """What the others know it by."""
 
 
 class CacheBreakpoint(TypedDict, total=False):
     """The end of a prefix to cache."""
 
     mode: Required[Literal["explicit"]]
-    """Says that you placed it. """
+    """Says that you placed it."""
     ttl: Literal["30m", "12h"]
-    """A lifetime for this prefix, instead of the request's. """
+    """A lifetime for this prefix, instead of the request's."""
 
 
 class InputText(TypedDict, total=False):
     """Text for the model to read."""
 
     prompt_cache_breakpoint: CacheBreakpoint
-    """Cache the prompt up to and including this part. """
+    """Cache the prompt up to and including this part."""
     type: Required[Literal["input_text"]]
     text: Required[str]
-    """The words. """
+    """The words."""
 
 
 ImageDetail: TypeAlias = Literal["auto", "low", "high", "original"]
@@ -210,66 +210,66 @@ class InputImage(TypedDict, total=False):
     """A picture for the model to see."""
 
     prompt_cache_breakpoint: CacheBreakpoint
-    """Cache the prompt up to and including this part. """
+    """Cache the prompt up to and including this part."""
     type: Required[Literal["input_image"]]
     image_url: str | None
-    """A web address, or a `data:` URL with the picture in it. """
+    """A web address, or a `data:` URL with the picture in it."""
     file_id: str | None
-    """An upload to use, if there is no URL. """
+    """An upload to use, if there is no URL."""
     detail: ImageDetail | None
-    """How closely to look. Closer costs more tokens. """
+    """How closely to look. Closer costs more tokens."""
 
 
 class InputFile(TypedDict, total=False):
     """A document, such as a PDF, for the model to read."""
 
     prompt_cache_breakpoint: CacheBreakpoint
-    """Cache the prompt up to and including this part. """
+    """Cache the prompt up to and including this part."""
     type: Required[Literal["input_file"]]
     file_data: str | None
-    """A `data:` URL with the document in it. """
+    """A `data:` URL with the document in it."""
     filename: str | None
-    """The name to go with `file_data`. """
+    """The name to go with `file_data`."""
     file_url: str | None
-    """A web address to fetch it from. """
+    """A web address to fetch it from."""
     file_id: str | None
-    """An upload to use. """
+    """An upload to use."""
     detail: Literal["auto", "low", "high"]
-    """How closely to look at its pages. """
+    """How closely to look at its pages."""
 
 
 class AudioFormat(TypedDict, total=False):
     """How a recording is encoded."""
 
     type: Required[Literal["audio/wav", "audio/mpeg", "audio/mp4", "audio/webm", "audio/ogg", "audio/pcm"]]
-    """Its media type. """
+    """Its media type."""
     sample_rate: int
-    """Samples a second. Raw PCM needs it. """
+    """Samples a second. Raw PCM needs it."""
 
 
 class InputAudioInputAudio(TypedDict, total=False):
     """The recording inline, as Chat Completions takes it."""
 
     data: Required[str]
-    """Its bytes, in base64. """
+    """Its bytes, in base64."""
     format: Required[Literal["mp3", "wav"]]
-    """Its file type. """
+    """Its file type."""
 
 
 class InputAudio(TypedDict, total=False):
     """A recording for the model to hear."""
 
     prompt_cache_breakpoint: CacheBreakpoint
-    """Cache the prompt up to and including this part. """
+    """Cache the prompt up to and including this part."""
     type: Required[Literal["input_audio"]]
     audio_url: str
-    """A URL that holds the recording. """
+    """A URL that holds the recording."""
     file_id: str
-    """An upload to use, if there is no URL. """
+    """An upload to use, if there is no URL."""
     format: AudioFormat
-    """How it is encoded. """
+    """How it is encoded."""
     input_audio: InputAudioInputAudio
-    """The recording inline, as Chat Completions takes it. """
+    """The recording inline, as Chat Completions takes it."""
 
 
 Execution: TypeAlias = Literal["server", "client"]
@@ -280,21 +280,21 @@ class InputVideo(TypedDict, total=False):
     """A video that the model can look into with the video tool."""
 
     prompt_cache_breakpoint: CacheBreakpoint
-    """Cache the prompt up to and including this part. """
+    """Cache the prompt up to and including this part."""
     type: Required[Literal["input_video_reference"]]
     execution: Required[Execution]
-    """Who holds the video and reads it. """
+    """Who holds the video and reads it."""
     video_id: str
-    """Your own name for it, if you hold it. """
+    """Your own name for it, if you hold it."""
     file_id: str
-    """The upload, if the vendor holds it. """
+    """The upload, if the vendor holds it."""
 
 
 class BufferReference(TypedDict, total=False):
     """Puts a buffer's recording in a message, on a socket."""
 
     buffer_id: Required[str]
-    """Your name for the buffer, within its lane. """
+    """Your name for the buffer, within its lane."""
     type: Required[Literal["content_part_buffer_reference"]]
 
 
@@ -302,14 +302,14 @@ class UrlCitation(TypedDict, total=False):
     """A web page that supports a passage."""
 
     start_index: int
-    """Where the supported passage starts in the text. """
+    """Where the supported passage starts in the text."""
     end_index: int
-    """Where it ends. """
+    """Where it ends."""
     type: Required[Literal["url_citation"]]
     url: str
-    """The page's address. """
+    """The page's address."""
     title: str
-    """The page's heading. """
+    """The page's heading."""
 
 
 class FileCitation(TypedDict, total=False):
@@ -317,27 +317,27 @@ class FileCitation(TypedDict, total=False):
 
     type: Required[Literal["file_citation"]]
     file_id: str
-    """The upload's id. """
+    """The upload's id."""
     filename: str
-    """The upload's name. """
+    """The upload's name."""
     index: int
-    """The position that the citation belongs to. """
+    """The position that the citation belongs to."""
 
 
 class ContainerFileCitation(TypedDict, total=False):
     """A file in a container that a passage refers to."""
 
     start_index: int
-    """Where the supported passage starts in the text. """
+    """Where the supported passage starts in the text."""
     end_index: int
-    """Where it ends. """
+    """Where it ends."""
     type: Required[Literal["container_file_citation"]]
     container_id: str
-    """The container that has it. """
+    """The container that has it."""
     file_id: str
-    """Its id there. """
+    """Its id there."""
     filename: str
-    """Its name there. """
+    """Its name there."""
 
 
 class FilePath(TypedDict, total=False):
@@ -345,9 +345,9 @@ class FilePath(TypedDict, total=False):
 
     type: Required[Literal["file_path"]]
     file_id: str
-    """The id to download it by. """
+    """The id to download it by."""
     index: int
-    """The position that the mention belongs to. """
+    """The position that the mention belongs to."""
 
 
 Annotation: TypeAlias = UrlCitation | FileCitation | ContainerFileCitation | FilePath
@@ -358,24 +358,24 @@ class TopLogprob(TypedDict, total=False):
     """A candidate for a position, and how likely it was."""
 
     token: str
-    """The token's text. """
+    """The token's text."""
     bytes: Sequence[int]
-    """Its UTF-8 bytes, for tokens that split a character. """
+    """Its UTF-8 bytes, for tokens that split a character."""
     logprob: float
-    """The natural logarithm of its probability. """
+    """The natural logarithm of its probability."""
 
 
 class Logprob(TypedDict, total=False):
     """A token that was chosen, and how likely it was."""
 
     token: str
-    """The token's text. """
+    """The token's text."""
     bytes: Sequence[int]
-    """Its UTF-8 bytes, for tokens that split a character. """
+    """Its UTF-8 bytes, for tokens that split a character."""
     logprob: float
-    """The natural logarithm of its probability. """
+    """The natural logarithm of its probability."""
     top_logprobs: Sequence[TopLogprob]
-    """The likeliest candidates at this position. """
+    """The likeliest candidates at this position."""
 
 
 class OutputText(TypedDict, total=False):
@@ -383,11 +383,11 @@ class OutputText(TypedDict, total=False):
 
     type: Required[Literal["output_text"]]
     text: Required[str]
-    """The words. """
+    """The words."""
     annotations: Sequence[Annotation]
-    """Citations and files that the text points to. """
+    """Citations and files that the text points to."""
     logprobs: Sequence[Logprob] | None
-    """The probability of each token, if asked for. """
+    """The probability of each token, if asked for."""
 
 
 class Refusal(TypedDict, total=False):
@@ -395,7 +395,7 @@ class Refusal(TypedDict, total=False):
 
     type: Required[Literal["refusal"]]
     refusal: Required[str]
-    """What it said instead. """
+    """What it said instead."""
 
 
 InputPart: TypeAlias = (
@@ -416,18 +416,18 @@ class InputMessage(TypedDict, total=False):
     """A message to send."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Literal["message"]
     role: Required[Literal["user", "assistant", "system", "developer"]]
-    """Who speaks. """
+    """Who speaks."""
     content: Required[str | Sequence[InputPart]]
-    """A text, or a list of parts. """
+    """A text, or a list of parts."""
     phase: Phase | None
-    """For an assistant's message, the phase that it came with. """
+    """For an assistant's message, the phase that it came with."""
     status: ItemStatus
-    """For an assistant's message, the status that it came with. """
+    """For an assistant's message, the status that it came with."""
 
 
 class ItemReference(TypedDict, total=False):
@@ -435,18 +435,18 @@ class ItemReference(TypedDict, total=False):
 
     type: Literal["item_reference"]
     id: Required[str]
-    """The stored item's id. """
+    """The stored item's id."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
 
 
 class CompactionTrigger(TypedDict, total=False):
     """Put last in the input, has the context compacted now."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["compaction_trigger"]]
 
 
@@ -455,7 +455,7 @@ class SummaryText(TypedDict, total=False):
 
     type: Required[Literal["summary_text"]]
     text: Required[str]
-    """The words. """
+    """The words."""
 
 
 class ReasoningText(TypedDict, total=False):
@@ -463,7 +463,7 @@ class ReasoningText(TypedDict, total=False):
 
     type: Required[Literal["reasoning_text"]]
     text: Required[str]
-    """The words. """
+    """The words."""
 
 
 class TextPart(TypedDict, total=False):
@@ -471,7 +471,7 @@ class TextPart(TypedDict, total=False):
 
     type: Required[Literal["text"]]
     text: Required[str]
-    """The words. """
+    """The words."""
 
 
 class ComputerScreenshot(TypedDict, total=False):
@@ -479,13 +479,13 @@ class ComputerScreenshot(TypedDict, total=False):
 
     type: Required[Literal["computer_screenshot"]]
     image_url: str | None
-    """A web address, or a `data:` URL with the picture in it. """
+    """A web address, or a `data:` URL with the picture in it."""
     file_id: str | None
-    """An upload to use, if there is no URL. """
+    """An upload to use, if there is no URL."""
     detail: ImageDetail
-    """How closely to look. """
+    """How closely to look."""
     prompt_cache_breakpoint: CacheBreakpoint
-    """Cache the prompt up to and including this part. """
+    """Cache the prompt up to and including this part."""
 
 
 class EncryptedPart(TypedDict, total=False):
@@ -493,7 +493,7 @@ class EncryptedPart(TypedDict, total=False):
 
     type: Required[Literal["encrypted_content"]]
     encrypted_content: Required[str]
-    """The ciphertext. """
+    """The ciphertext."""
 
 
 Part: TypeAlias = (
@@ -517,18 +517,18 @@ class Reasoning(TypedDict, total=False):
     """The model's thinking. Send it back as it came."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["reasoning"]]
     summary: Required[Sequence[Part]]
-    """A readable digest, as `summary_text` parts. """
+    """A readable digest, as `summary_text` parts."""
     content: Sequence[Part] | None
-    """The thinking itself, as `reasoning_text` parts, where the vendor shows it. """
+    """The thinking itself, as `reasoning_text` parts, where the vendor shows it."""
     encrypted_content: str | None
-    """The thinking in a form that only its vendor can read. """
+    """The thinking in a form that only its vendor can read."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
 
 
 class DirectCaller(TypedDict, total=False):
@@ -542,7 +542,7 @@ class ProgramCaller(TypedDict, total=False):
 
     type: Required[Literal["program"]]
     caller_id: Required[str]
-    """That program's `call_id`. """
+    """That program's `call_id`."""
 
 
 Caller: TypeAlias = DirectCaller | ProgramCaller
@@ -562,24 +562,24 @@ class FunctionCall(_FunctionCall, total=False):
     """The model wants a function run."""
 
     name: Required[str]
-    """The tool to run. """
+    """The tool to run."""
     namespace: str
-    """The namespace that holds the tool. """
+    """The namespace that holds the tool."""
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     caller: Caller | None
-    """Who made the call. """
+    """Who made the call."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
     created_by: str
-    """Who made the item. """
+    """Who made the item."""
     type: Required[Literal["function_call"]]
     arguments: Required[str]
-    """The arguments, as JSON text. """
+    """The arguments, as JSON text."""
 
 
 ResultPart: TypeAlias = InputText | InputImage | InputFile | InputAudio
@@ -590,24 +590,24 @@ class FunctionCallOutput(TypedDict, total=False):
     """What a function returned."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     caller: Caller | None
-    """Who made the call. """
+    """Who made the call."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
     created_by: str
-    """Who made the item. """
+    """Who made the item."""
     type: Required[Literal["function_call_output"]]
     output: Required[str | Sequence[ResultPart]]
-    """A text, or a list of parts. """
+    """A text, or a list of parts."""
     name: str | None
-    """The function that ran. """
+    """The function that ran."""
     namespace: str | None
-    """The namespace that holds it. """
+    """The namespace that holds it."""
 
 
 _CustomToolCall = TypedDict(
@@ -623,87 +623,87 @@ class CustomToolCall(_CustomToolCall, total=False):
     """The model wants a custom tool run."""
 
     name: Required[str]
-    """The tool to run. """
+    """The tool to run."""
     namespace: str
-    """The namespace that holds the tool. """
+    """The namespace that holds the tool."""
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     caller: Caller | None
-    """Who made the call. """
+    """Who made the call."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
     created_by: str
-    """Who made the item. """
+    """Who made the item."""
     type: Required[Literal["custom_tool_call"]]
     input: Required[str]
-    """The text to run it on. """
+    """The text to run it on."""
 
 
 class CustomToolCallOutput(TypedDict, total=False):
     """What a custom tool returned."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     caller: Caller | None
-    """Who made the call. """
+    """Who made the call."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
     created_by: str
-    """Who made the item. """
+    """Who made the item."""
     type: Required[Literal["custom_tool_call_output"]]
     output: Required[str | Sequence[ResultPart]]
-    """A text, or a list of parts. """
+    """A text, or a list of parts."""
 
 
 class Program(TypedDict, total=False):
     """A program that the model wrote to call tools."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["program"]]
     call_id: Required[str]
-    """Pairs the program with its calls and its output. """
+    """Pairs the program with its calls and its output."""
     code: Required[str]
-    """Its source. """
+    """Its source."""
     fingerprint: Required[str]
-    """The vendor's seal on it. Send it back unchanged. """
+    """The vendor's seal on it. Send it back unchanged."""
 
 
 class ProgramOutput(TypedDict, total=False):
     """What a program ended with."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["program_output"]]
     call_id: Required[str]
-    """The program that this is from. """
+    """The program that this is from."""
     result: Required[str]
-    """Its final value, as text. """
+    """Its final value, as text."""
     status: ItemStatus
-    """Whether it ran to its end. """
+    """Whether it ran to its end."""
 
 
 class WebSource(TypedDict, total=False):
     """A page or a feed that a search consulted."""
 
     type: Literal["url", "api"]
-    """Which of the two it is. """
+    """Which of the two it is."""
     url: str
-    """A page's address. """
+    """A page's address."""
     name: str
-    """A feed's name. """
+    """A feed's name."""
 
 
 class SearchAction(TypedDict, total=False):
@@ -711,11 +711,11 @@ class SearchAction(TypedDict, total=False):
 
     type: Required[Literal["search"]]
     queries: Sequence[str]
-    """The search terms. """
+    """The search terms."""
     query: str
-    """The older field, for a single search term. """
+    """The older field, for a single search term."""
     sources: Sequence[WebSource]
-    """What was consulted, if `include` asks for that. """
+    """What was consulted, if `include` asks for that."""
 
 
 class OpenPageAction(TypedDict, total=False):
@@ -723,7 +723,7 @@ class OpenPageAction(TypedDict, total=False):
 
     type: Required[Literal["open_page"]]
     url: str | None
-    """The page's address. """
+    """The page's address."""
 
 
 class FindInPageAction(TypedDict, total=False):
@@ -731,9 +731,9 @@ class FindInPageAction(TypedDict, total=False):
 
     type: Required[Literal["find_in_page"]]
     url: str
-    """The page's address. """
+    """The page's address."""
     pattern: str
-    """What was looked for. """
+    """What was looked for."""
 
 
 WebAction: TypeAlias = SearchAction | OpenPageAction | FindInPageAction
@@ -745,11 +745,11 @@ class TextResult(TypedDict, total=False):
 
     type: Required[Literal["text_result"]]
     url: str
-    """Its address. """
+    """Its address."""
     title: str
-    """Its heading. """
+    """Its heading."""
     snippet: str
-    """An excerpt from it. """
+    """An excerpt from it."""
 
 
 class ImageResult(TypedDict, total=False):
@@ -757,21 +757,21 @@ class ImageResult(TypedDict, total=False):
 
     type: Required[Literal["image_result"]]
     image_url: str
-    """The full picture's address. """
+    """The full picture's address."""
     image_width: int
-    """Its width in pixels. """
+    """Its width in pixels."""
     image_height: int
-    """Its height in pixels. """
+    """Its height in pixels."""
     thumbnail_url: str | None
-    """A small copy's address. """
+    """A small copy's address."""
     thumbnail_width: int
-    """The copy's width in pixels. """
+    """The copy's width in pixels."""
     thumbnail_height: int
-    """The copy's height in pixels. """
+    """The copy's height in pixels."""
     source_website_url: str
-    """The page that shows it. """
+    """The page that shows it."""
     caption: str | None
-    """What it shows, in words. """
+    """What it shows, in words."""
 
 
 WebResult: TypeAlias = TextResult | ImageResult
@@ -782,49 +782,49 @@ class WebSearchCall(TypedDict, total=False):
     """One step that the model took on the web."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     status: Literal["in_progress", "searching", "completed", "incomplete", "failed"]
-    """How far the search has come. """
+    """How far the search has come."""
     type: Required[Literal["web_search_call"]]
     action: WebAction
-    """What it did. """
+    """What it did."""
     results: Sequence[WebResult] | None
-    """What it found, if `include` asks for that. """
+    """What it found, if `include` asks for that."""
 
 
 class FileResult(TypedDict, total=False):
     """A passage that a file search found."""
 
     text: str
-    """The passage. """
+    """The passage."""
     score: float
-    """How well it matches, from 0 to 1. """
+    """How well it matches, from 0 to 1."""
     file_id: str
-    """The upload that it is from. """
+    """The upload that it is from."""
     filename: str
-    """That upload's name. """
+    """That upload's name."""
     vector_store_id: str
-    """The store that holds the upload. """
+    """The store that holds the upload."""
     attributes: Mapping[str, str | float | bool] | None
-    """Your labels on the upload. """
+    """Your labels on the upload."""
 
 
 class FileSearchCall(TypedDict, total=False):
     """A search that the model ran on your files."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     status: Literal["in_progress", "searching", "completed", "incomplete", "failed"]
-    """How far the search has come. """
+    """How far the search has come."""
     type: Required[Literal["file_search_call"]]
     queries: Required[Sequence[str]]
-    """The search terms. """
+    """The search terms."""
     results: Sequence[FileResult] | None
-    """What it found, if `include` asks for that. """
+    """What it found, if `include` asks for that."""
 
 
 class CodeLogs(TypedDict, total=False):
@@ -832,7 +832,7 @@ class CodeLogs(TypedDict, total=False):
 
     type: Required[Literal["logs"]]
     logs: Required[str]
-    """The text. """
+    """The text."""
 
 
 class CodeImage(TypedDict, total=False):
@@ -840,36 +840,36 @@ class CodeImage(TypedDict, total=False):
 
     type: Required[Literal["image"]]
     url: Required[str]
-    """Where to fetch it. """
+    """Where to fetch it."""
 
 
 class CodeInterpreterCall(TypedDict, total=False):
     """Python that the model ran."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["code_interpreter_call"]]
     code: str | None
-    """Its source. """
+    """Its source."""
     container_id: str
-    """Where it ran. """
+    """Where it ran."""
     outputs: Sequence[CodeLogs | CodeImage] | None
-    """What it printed and drew, if `include` asks for that. """
+    """What it printed and drew, if `include` asks for that."""
     status: Literal["in_progress", "interpreting", "completed", "incomplete", "failed"]
-    """How far the run has come. """
+    """How far the run has come."""
 
 
 class ShellCallAction(TypedDict, total=False):
     """The commands and their limits."""
 
     commands: Required[Sequence[str]]
-    """Command lines, to run in order. """
+    """Command lines, to run in order."""
     timeout_ms: int | None
-    """Give up after this many milliseconds. """
+    """Give up after this many milliseconds."""
     max_output_length: int | None
-    """Keep at most this many characters of output. """
+    """Keep at most this many characters of output."""
 
 
 class NetworkDisabled(TypedDict, total=False):
@@ -882,11 +882,11 @@ class DomainSecret(TypedDict, total=False):
     """A credential that goes to one domain only."""
 
     domain: Required[str]
-    """The domain that may receive it. """
+    """The domain that may receive it."""
     name: Required[str]
-    """What code in the container knows it by. """
+    """What code in the container knows it by."""
     value: Required[str]
-    """The credential itself. """
+    """The credential itself."""
 
 
 class NetworkAllowlist(TypedDict, total=False):
@@ -894,9 +894,9 @@ class NetworkAllowlist(TypedDict, total=False):
 
     type: Required[Literal["allowlist"]]
     allowed_domains: Required[Sequence[str]]
-    """Those domains. """
+    """Those domains."""
     domain_secrets: Sequence[DomainSecret]
-    """Credentials to use with them. """
+    """Credentials to use with them."""
 
 
 NetworkPolicy: TypeAlias = NetworkDisabled | NetworkAllowlist
@@ -908,9 +908,9 @@ class SkillReference(TypedDict, total=False):
 
     type: Required[Literal["skill_reference"]]
     skill_id: Required[str]
-    """Its id. """
+    """Its id."""
     version: str
-    """A revision's number, or `latest`. """
+    """A revision's number, or `latest`."""
 
 
 class SkillArchive(TypedDict, total=False):
@@ -918,35 +918,35 @@ class SkillArchive(TypedDict, total=False):
 
     type: Required[Literal["base64"]]
     media_type: Required[Literal["application/zip"]]
-    """The archive's format. """
+    """The archive's format."""
     data: Required[str]
-    """The archive, in base64. """
+    """The archive, in base64."""
 
 
 class InlineSkill(TypedDict, total=False):
     """A skill that is sent with the request."""
 
     name: Required[str]
-    """What the model knows the skill by. """
+    """What the model knows the skill by."""
     description: Required[str]
-    """Tells the model when to use it. """
+    """Tells the model when to use it."""
     type: Required[Literal["inline"]]
     source: Required[SkillArchive]
-    """Its files. """
+    """Its files."""
 
 
 class AutoContainer(TypedDict, total=False):
     """A container that the vendor sets up for the shell."""
 
     file_ids: Sequence[str]
-    """Uploads to copy into it. """
+    """Uploads to copy into it."""
     memory_limit: Literal["1g", "4g", "16g", "64g"] | None
-    """How much memory it gets. """
+    """How much memory it gets."""
     network_policy: NetworkPolicy
-    """What it may connect to. """
+    """What it may connect to."""
     type: Required[Literal["container_auto"]]
     skills: Sequence[SkillReference | InlineSkill]
-    """Skills to install in it. """
+    """Skills to install in it."""
 
 
 class ContainerReference(TypedDict, total=False):
@@ -954,18 +954,18 @@ class ContainerReference(TypedDict, total=False):
 
     type: Required[Literal["container_reference"]]
     container_id: Required[str]
-    """Its id. """
+    """Its id."""
 
 
 class LocalSkill(TypedDict, total=False):
     """A skill on your own machine."""
 
     name: Required[str]
-    """What the model knows the skill by. """
+    """What the model knows the skill by."""
     description: Required[str]
-    """Tells the model when to use it. """
+    """Tells the model when to use it."""
     path: Required[str]
-    """Its folder. """
+    """Its folder."""
 
 
 class LocalEnvironment(TypedDict, total=False):
@@ -973,7 +973,7 @@ class LocalEnvironment(TypedDict, total=False):
 
     type: Required[Literal["local"]]
     skills: Sequence[LocalSkill]
-    """The skills that it has. """
+    """The skills that it has."""
 
 
 Environment: TypeAlias = AutoContainer | ContainerReference | LocalEnvironment
@@ -984,22 +984,22 @@ class ShellCall(TypedDict, total=False):
     """The model wants commands run."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
     caller: Caller | None
-    """Who made the call. """
+    """Who made the call."""
     created_by: str
-    """Who made the item. """
+    """Who made the item."""
     type: Required[Literal["shell_call"]]
     action: ShellCallAction
-    """The commands and their limits. """
+    """The commands and their limits."""
     environment: Environment | None
-    """Where they run. """
+    """Where they run."""
 
 
 class CommandExit(TypedDict, total=False):
@@ -1007,7 +1007,7 @@ class CommandExit(TypedDict, total=False):
 
     type: Required[Literal["exit"]]
     exit_code: Required[int]
-    """Its status, where 0 is success. """
+    """Its status, where 0 is success."""
 
 
 class CommandTimeout(TypedDict, total=False):
@@ -1020,35 +1020,35 @@ class CommandOutput(TypedDict, total=False):
     """What one command did."""
 
     stdout: Required[str]
-    """Its standard output. """
+    """Its standard output."""
     stderr: Required[str]
-    """Its standard error. """
+    """Its standard error."""
     outcome: Required[CommandExit | CommandTimeout]
-    """How it ended. """
+    """How it ended."""
     created_by: str
-    """Who made the entry. """
+    """Who made the entry."""
 
 
 class ShellCallOutput(TypedDict, total=False):
     """What the commands did."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
     caller: Caller | None
-    """Who made the call. """
+    """Who made the call."""
     created_by: str
-    """Who made the item. """
+    """Who made the item."""
     type: Required[Literal["shell_call_output"]]
     output: Required[Sequence[CommandOutput]]
-    """One entry for each command. """
+    """One entry for each command."""
     max_output_length: int | None
-    """The limit that the call set. """
+    """The limit that the call set."""
 
 
 class ExecAction(TypedDict, total=False):
@@ -1056,74 +1056,74 @@ class ExecAction(TypedDict, total=False):
 
     type: Required[Literal["exec"]]
     command: Required[Sequence[str]]
-    """Its name and arguments. """
+    """Its name and arguments."""
     env: Mapping[str, str]
-    """Environment variables to give it. """
+    """Environment variables to give it."""
     working_directory: str | None
-    """The folder to start in. """
+    """The folder to start in."""
     user: str | None
-    """The account to run as. """
+    """The account to run as."""
     timeout_ms: int | None
-    """Give up after this many milliseconds. """
+    """Give up after this many milliseconds."""
 
 
 class LocalShellCall(TypedDict, total=False):
     """The model wants a program run on your machine."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
     type: Required[Literal["local_shell_call"]]
     action: ExecAction
-    """The program and its setting. """
+    """The program and its setting."""
 
 
 class LocalShellCallOutput(TypedDict, total=False):
     """What the program did."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
     type: Required[Literal["local_shell_call_output"]]
     output: Required[str]
-    """Its result, as JSON text. """
+    """Its result, as JSON text."""
 
 
 class CreateFile(TypedDict, total=False):
     """Make a new file."""
 
     path: Required[str]
-    """The file, relative to the workspace. """
+    """The file, relative to the workspace."""
     type: Required[Literal["create_file"]]
     diff: Required[str]
-    """Its content, as added lines. """
+    """Its content, as added lines."""
 
 
 class UpdateFile(TypedDict, total=False):
     """Edit a file."""
 
     path: Required[str]
-    """The file, relative to the workspace. """
+    """The file, relative to the workspace."""
     type: Required[Literal["update_file"]]
     diff: Required[str]
-    """The lines to change. """
+    """The lines to change."""
 
 
 class DeleteFile(TypedDict, total=False):
     """Remove a file."""
 
     path: Required[str]
-    """The file, relative to the workspace. """
+    """The file, relative to the workspace."""
     type: Required[Literal["delete_file"]]
 
 
@@ -1131,65 +1131,65 @@ class ApplyPatchCall(TypedDict, total=False):
     """The model wants a file changed."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
     caller: Caller | None
-    """Who made the call. """
+    """Who made the call."""
     created_by: str
-    """Who made the item. """
+    """Who made the item."""
     type: Required[Literal["apply_patch_call"]]
     operation: CreateFile | UpdateFile | DeleteFile
-    """The change. """
+    """The change."""
 
 
 class ApplyPatchCallOutput(TypedDict, total=False):
     """Whether a change was made: `status` is `completed` or `failed`."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
     caller: Caller | None
-    """Who made the call. """
+    """Who made the call."""
     created_by: str
-    """Who made the item. """
+    """Who made the item."""
     type: Required[Literal["apply_patch_call_output"]]
     output: str | None
-    """Anything that the model should know, such as why it failed. """
+    """Anything that the model should know, such as why it failed."""
 
 
 class ClickAction(TypedDict, total=False):
     """Click at a point."""
 
     keys: Sequence[str] | None
-    """Keys to hold down meanwhile. """
+    """Keys to hold down meanwhile."""
     x: int
-    """Pixels from the left edge. """
+    """Pixels from the left edge."""
     y: int
-    """Pixels from the top edge. """
+    """Pixels from the top edge."""
     type: Required[Literal["click"]]
     button: Literal["left", "right", "wheel", "back", "forward"]
-    """Which mouse button. """
+    """Which mouse button."""
 
 
 class DoubleClickAction(TypedDict, total=False):
     """Click twice at a point."""
 
     keys: Sequence[str] | None
-    """Keys to hold down meanwhile. """
+    """Keys to hold down meanwhile."""
     x: int
-    """Pixels from the left edge. """
+    """Pixels from the left edge."""
     y: int
-    """Pixels from the top edge. """
+    """Pixels from the top edge."""
     type: Required[Literal["double_click"]]
 
 
@@ -1197,30 +1197,30 @@ class Point(TypedDict, total=False):
     """A place on the screen."""
 
     x: int
-    """Pixels from the left edge. """
+    """Pixels from the left edge."""
     y: int
-    """Pixels from the top edge. """
+    """Pixels from the top edge."""
 
 
 class DragAction(TypedDict, total=False):
     """Move the mouse with its button down."""
 
     keys: Sequence[str] | None
-    """Keys to hold down meanwhile. """
+    """Keys to hold down meanwhile."""
     type: Required[Literal["drag"]]
     path: Required[Sequence[Point]]
-    """The points to pass through. """
+    """The points to pass through."""
 
 
 class MoveAction(TypedDict, total=False):
     """Put the pointer at a point."""
 
     keys: Sequence[str] | None
-    """Keys to hold down meanwhile. """
+    """Keys to hold down meanwhile."""
     x: int
-    """Pixels from the left edge. """
+    """Pixels from the left edge."""
     y: int
-    """Pixels from the top edge. """
+    """Pixels from the top edge."""
     type: Required[Literal["move"]]
 
 
@@ -1228,16 +1228,16 @@ class ScrollAction(TypedDict, total=False):
     """Scroll with the pointer at a point."""
 
     keys: Sequence[str] | None
-    """Keys to hold down meanwhile. """
+    """Keys to hold down meanwhile."""
     x: int
-    """Pixels from the left edge. """
+    """Pixels from the left edge."""
     y: int
-    """Pixels from the top edge. """
+    """Pixels from the top edge."""
     type: Required[Literal["scroll"]]
     scroll_x: int
-    """How far to the right. """
+    """How far to the right."""
     scroll_y: int
-    """How far down. """
+    """How far down."""
 
 
 class KeypressAction(TypedDict, total=False):
@@ -1245,7 +1245,7 @@ class KeypressAction(TypedDict, total=False):
 
     type: Required[Literal["keypress"]]
     keys: Required[Sequence[str]]
-    """Their names. """
+    """Their names."""
 
 
 class TypeAction(TypedDict, total=False):
@@ -1253,7 +1253,7 @@ class TypeAction(TypedDict, total=False):
 
     type: Required[Literal["type"]]
     text: Required[str]
-    """The characters. """
+    """The characters."""
 
 
 class ScreenshotAction(TypedDict, total=False):
@@ -1286,149 +1286,149 @@ class SafetyCheck(TypedDict, total=False):
     """A warning about a step."""
 
     id: Required[str]
-    """Names the warning when you confirm it. """
+    """Names the warning when you confirm it."""
     code: str | None
-    """The risk, for programs. """
+    """The risk, for programs."""
     message: str | None
-    """The risk, for people. """
+    """The risk, for people."""
 
 
 class ComputerCall(TypedDict, total=False):
     """The model wants something done on the screen."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
     type: Required[Literal["computer_call"]]
     actions: Sequence[ComputerAction]
-    """The steps, in order. """
+    """The steps, in order."""
     action: ComputerAction
-    """The one step, in the tool's first version. """
+    """The one step, in the tool's first version."""
     pending_safety_checks: Sequence[SafetyCheck]
-    """Warnings that a person should confirm first. """
+    """Warnings that a person should confirm first."""
 
 
 class ComputerCallOutput(TypedDict, total=False):
     """The screen after the steps."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
     type: Required[Literal["computer_call_output"]]
     output: Required[ComputerScreenshot]
-    """A picture of it. """
+    """A picture of it."""
     acknowledged_safety_checks: Sequence[SafetyCheck] | None
-    """The warnings that were confirmed. """
+    """The warnings that were confirmed."""
     created_by: str
-    """Who made the item. """
+    """Who made the item."""
 
 
 class ImageErrorModerationDetails(TypedDict, total=False):
     """Set when screening blocked it."""
 
     categories: Sequence[str]
-    """The categories that were hit. """
+    """The categories that were hit."""
     moderation_stage: Literal["input", "output", "unknown"]
-    """Whether the prompt or the picture was blocked. """
+    """Whether the prompt or the picture was blocked."""
 
 
 class ImageError(TypedDict, total=False):
     """Why a picture was not made."""
 
     message: str
-    """The cause, for people. """
+    """The cause, for people."""
     code: str | None
-    """The cause, for programs. """
+    """The cause, for programs."""
     type: str
-    """The broad class of the error. """
+    """The broad class of the error."""
     param: str | None
-    """The setting at fault. """
+    """The setting at fault."""
     moderation_details: ImageErrorModerationDetails
-    """Set when screening blocked it. """
+    """Set when screening blocked it."""
 
 
 class ImageGenerationCallSvgUsage(TypedDict, total=False):
     """What writing an SVG consumed."""
 
     model: str
-    """The model that wrote it. """
+    """The model that wrote it."""
     input_tokens: int
-    """All that it read. """
+    """All that it read."""
     output_tokens: int
-    """All that it wrote. """
+    """All that it wrote."""
     reasoning_tokens: int
-    """The output that was thinking. """
+    """The output that was thinking."""
     total_tokens: int
-    """Input and output together. """
+    """Input and output together."""
 
 
 class ImageGenerationCall(TypedDict, total=False):
     """A picture that the model made."""
 
     action: Literal["auto", "generate", "edit"] | None
-    """Draw anew, or change a picture from the input. """
+    """Draw anew, or change a picture from the input."""
     background: Literal["auto", "transparent", "opaque"] | None
-    """Whether the backdrop shows through. """
+    """Whether the backdrop shows through."""
     output_format: Literal["png", "webp", "jpeg", "gif", "svg"] | None
-    """The file type. """
+    """The file type."""
     quality: Literal["auto", "low", "medium", "high", "xhigh", "max"] | None
-    """The care in rendering, which sets the price. """
+    """The care in rendering, which sets the price."""
     size: Literal["auto", "1024x1024", "1024x1536", "1536x1024"] | str
-    """Width by height, in pixels. """
+    """Width by height, in pixels."""
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["image_generation_call"]]
     result: str | None
-    """The file, in base64. """
+    """The file, in base64."""
     revised_prompt: str | None
-    """The wording that the image model was given. """
+    """The wording that the image model was given."""
     status: Literal["in_progress", "generating", "completed", "failed"]
-    """How far the picture has come. """
+    """How far the picture has come."""
     error: ImageError
-    """Why there is no picture. """
+    """Why there is no picture."""
     svg_usage: ImageGenerationCallSvgUsage
-    """What writing an SVG consumed. """
+    """What writing an SVG consumed."""
 
 
 class McpToolInfo(TypedDict, total=False):
     """A tool, as its server describes it."""
 
     name: Required[str]
-    """What it is called by. """
+    """What it is called by."""
     description: str | None
-    """What it does. """
+    """What it does."""
     input_schema: Any
-    """The JSON Schema of its arguments. """
+    """The JSON Schema of its arguments."""
     annotations: Any
-    """The server's hints, such as that it only reads. """
+    """The server's hints, such as that it only reads."""
 
 
 class McpListTools(TypedDict, total=False):
     """What a server said that it offers."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["mcp_list_tools"]]
     server_label: Required[str]
-    """Your label for the server. """
+    """Your label for the server."""
     tools: Required[Sequence[McpToolInfo]]
-    """Its tools. """
+    """Its tools."""
     error: str | None
-    """Why there is no list. """
+    """Why there is no list."""
 
 
 class McpProtocolError(TypedDict, total=False):
@@ -1436,9 +1436,9 @@ class McpProtocolError(TypedDict, total=False):
 
     type: Required[Literal["mcp_protocol_error"]]
     code: int
-    """The error's number. """
+    """The error's number."""
     message: str
-    """The error's text. """
+    """The error's text."""
 
 
 class McpExecutionError(TypedDict, total=False):
@@ -1446,7 +1446,7 @@ class McpExecutionError(TypedDict, total=False):
 
     type: Required[Literal["mcp_tool_execution_error"]]
     content: Any
-    """Its report. """
+    """Its report."""
 
 
 class McpHttpError(TypedDict, total=False):
@@ -1454,9 +1454,9 @@ class McpHttpError(TypedDict, total=False):
 
     type: Required[Literal["http_error"]]
     code: int
-    """The status. """
+    """The status."""
     message: str
-    """The error's text. """
+    """The error's text."""
 
 
 McpError: TypeAlias = McpProtocolError | McpExecutionError | McpHttpError
@@ -1467,39 +1467,39 @@ class McpCall(TypedDict, total=False):
     """A call that the vendor made to a server."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     server_label: Required[str]
-    """Your label for the server. """
+    """Your label for the server."""
     name: Required[str]
-    """The tool on that server. """
+    """The tool on that server."""
     arguments: Required[str]
-    """The arguments, as JSON text. """
+    """The arguments, as JSON text."""
     type: Required[Literal["mcp_call"]]
     output: str | None
-    """What the tool returned. """
+    """What the tool returned."""
     error: str | McpError | None
-    """Why it returned nothing. """
+    """Why it returned nothing."""
     approval_request_id: str | None
-    """The request for consent that came before. """
+    """The request for consent that came before."""
     status: Literal["in_progress", "calling", "completed", "incomplete", "failed"]
-    """How far the call has come. """
+    """How far the call has come."""
 
 
 class McpApprovalRequest(TypedDict, total=False):
     """A call that waits for your consent."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     server_label: Required[str]
-    """Your label for the server. """
+    """Your label for the server."""
     name: Required[str]
-    """The tool on that server. """
+    """The tool on that server."""
     arguments: Required[str]
-    """The arguments, as JSON text. """
+    """The arguments, as JSON text."""
     type: Required[Literal["mcp_approval_request"]]
 
 
@@ -1507,36 +1507,36 @@ class McpApprovalResponse(TypedDict, total=False):
     """Your decision on a call that waits."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["mcp_approval_response"]]
     approval_request_id: Required[str]
-    """The `id` of the request. """
+    """The `id` of the request."""
     approve: Required[bool]
-    """True lets the call go ahead. """
+    """True lets the call go ahead."""
     reason: str | None
-    """Why you decided so. """
+    """Why you decided so."""
 
 
 class ToolSearchCall(TypedDict, total=False):
     """The model looks for tools."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str | None
-    """Pairs a search with its output. """
+    """Pairs a search with its output."""
     execution: Execution
-    """Who runs the search. """
+    """Who runs the search."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
     created_by: str
-    """Who made the item. """
+    """Who made the item."""
     type: Required[Literal["tool_search_call"]]
     arguments: Any
-    """What it is looking for. """
+    """What it is looking for."""
 
 
 AllowedCallers: TypeAlias = Sequence[Literal["direct", "programmatic"]]
@@ -1556,20 +1556,20 @@ class FunctionTool(_FunctionTool, total=False):
     """A function of yours, which takes JSON arguments."""
 
     name: Required[str]
-    """What the model calls it by. """
+    """What the model calls it by."""
     description: str | None
-    """Tells the model what it does and when to use it. """
+    """Tells the model what it does and when to use it."""
     allowed_callers: AllowedCallers | None
-    """Who may call it. """
+    """Who may call it."""
     defer_loading: bool
-    """Keep it out of the prompt until a tool search finds it. """
+    """Keep it out of the prompt until a tool search finds it."""
     type: Required[Literal["function"]]
     parameters: Mapping[str, Any] | None
-    """The JSON Schema of its arguments. """
+    """The JSON Schema of its arguments."""
     strict: bool | None
-    """Constrain sampling, so that the arguments cannot break the schema. """
+    """Constrain sampling, so that the arguments cannot break the schema."""
     output_schema: Mapping[str, Any] | None
-    """The JSON Schema of what it returns. """
+    """The JSON Schema of what it returns."""
 
 
 class GrammarFormat(TypedDict, total=False):
@@ -1577,9 +1577,9 @@ class GrammarFormat(TypedDict, total=False):
 
     type: Required[Literal["grammar"]]
     syntax: Required[Literal["lark", "regex"]]
-    """The notation of the grammar. """
+    """The notation of the grammar."""
     definition: Required[str]
-    """The grammar's source. """
+    """The grammar's source."""
 
 
 _CustomTool = TypedDict(
@@ -1595,16 +1595,16 @@ class CustomTool(_CustomTool, total=False):
     """A tool of yours, which takes one text."""
 
     name: Required[str]
-    """What the model calls it by. """
+    """What the model calls it by."""
     description: str | None
-    """Tells the model what it does and when to use it. """
+    """Tells the model what it does and when to use it."""
     allowed_callers: AllowedCallers | None
-    """Who may call it. """
+    """Who may call it."""
     defer_loading: bool
-    """Keep it out of the prompt until a tool search finds it. """
+    """Keep it out of the prompt until a tool search finds it."""
     type: Required[Literal["custom"]]
     format: PlainFormat | GrammarFormat
-    """What that text must look like. """
+    """What that text must look like."""
 
 
 class NamespaceTool(TypedDict, total=False):
@@ -1612,11 +1612,11 @@ class NamespaceTool(TypedDict, total=False):
 
     type: Required[Literal["namespace"]]
     name: Required[str]
-    """The group's name. """
+    """The group's name."""
     description: Required[str]
-    """Tells the model what the group is for. """
+    """Tells the model what the group is for."""
     tools: Required[Sequence[FunctionTool | CustomTool]]
-    """Its members. """
+    """Its members."""
 
 
 class UserLocation(TypedDict, total=False):
@@ -1624,48 +1624,48 @@ class UserLocation(TypedDict, total=False):
 
     type: Literal["approximate"]
     city: str | None
-    """The town's name. """
+    """The town's name."""
     region: str | None
-    """The state or province. """
+    """The state or province."""
     country: str | None
-    """A two-letter code, such as `PE`. """
+    """A two-letter code, such as `PE`."""
     timezone: str | None
-    """An IANA name, such as `America/Lima`. """
+    """An IANA name, such as `America/Lima`."""
 
 
 class WebFilters(TypedDict, total=False):
     """Limits on where a web search looks."""
 
     allowed_domains: Sequence[str] | None
-    """Only these sites and their subdomains. """
+    """Only these sites and their subdomains."""
 
 
 class ImageSearchOptions(TypedDict, total=False):
     """How a web search returns pictures."""
 
     max_results: int
-    """At most this many. """
+    """At most this many."""
     caption: bool
-    """Have each one described in words. """
+    """Have each one described in words."""
 
 
 class WebSearchTool(TypedDict, total=False):
     """Lets the model search the web."""
 
     search_context_size: Literal["low", "medium", "high"]
-    """How much of what is found the model gets to read. """
+    """How much of what is found the model gets to read."""
     search_content_types: Sequence[Literal["text", "image"]]
-    """The media to look for. """
+    """The media to look for."""
     user_location: UserLocation | None
-    """Favour results from near this place. """
+    """Favour results from near this place."""
     filters: WebFilters | None
-    """Limits on where to look. """
+    """Limits on where to look."""
     external_web_access: bool
-    """False keeps to pages that the vendor has already fetched. """
+    """False keeps to pages that the vendor has already fetched."""
     image_settings: ImageSearchOptions
-    """How pictures are returned. """
+    """How pictures are returned."""
     return_token_budget: str
-    """A preset, such as `default`, for the size of what a search returns. """
+    """A preset, such as `default`, for the size of what a search returns."""
     type: Required[Literal["web_search"]]
 
 
@@ -1673,19 +1673,19 @@ class DatedWebSearchTool(TypedDict, total=False):
     """Web search, pinned to one release."""
 
     search_context_size: Literal["low", "medium", "high"]
-    """How much of what is found the model gets to read. """
+    """How much of what is found the model gets to read."""
     search_content_types: Sequence[Literal["text", "image"]]
-    """The media to look for. """
+    """The media to look for."""
     user_location: UserLocation | None
-    """Favour results from near this place. """
+    """Favour results from near this place."""
     filters: WebFilters | None
-    """Limits on where to look. """
+    """Limits on where to look."""
     external_web_access: bool
-    """False keeps to pages that the vendor has already fetched. """
+    """False keeps to pages that the vendor has already fetched."""
     image_settings: ImageSearchOptions
-    """How pictures are returned. """
+    """How pictures are returned."""
     return_token_budget: str
-    """A preset, such as `default`, for the size of what a search returns. """
+    """A preset, such as `default`, for the size of what a search returns."""
     type: Required[Literal["web_search_2025_08_26"]]
 
 
@@ -1693,11 +1693,11 @@ class WebSearchPreviewTool(TypedDict, total=False):
     """The first version of web search."""
 
     search_context_size: Literal["low", "medium", "high"]
-    """How much of what is found the model gets to read. """
+    """How much of what is found the model gets to read."""
     search_content_types: Sequence[Literal["text", "image"]]
-    """The media to look for. """
+    """The media to look for."""
     user_location: UserLocation | None
-    """Favour results from near this place. """
+    """Favour results from near this place."""
     type: Required[Literal["web_search_preview"]]
 
 
@@ -1705,11 +1705,11 @@ class DatedWebSearchPreviewTool(TypedDict, total=False):
     """The first version of web search, pinned to one release."""
 
     search_context_size: Literal["low", "medium", "high"]
-    """How much of what is found the model gets to read. """
+    """How much of what is found the model gets to read."""
     search_content_types: Sequence[Literal["text", "image"]]
-    """The media to look for. """
+    """The media to look for."""
     user_location: UserLocation | None
-    """Favour results from near this place. """
+    """Favour results from near this place."""
     type: Required[Literal["web_search_preview_2025_03_11"]]
 
 
@@ -1717,42 +1717,42 @@ class ComparisonFilter(TypedDict, total=False):
     """Compares one attribute with a value."""
 
     type: Required[Literal["eq", "ne", "gt", "gte", "lt", "lte", "in", "nin"]]
-    """The operator. """
+    """The operator."""
     key: Required[str]
-    """The attribute's name. """
+    """The attribute's name."""
     value: Required[str | float | bool | Sequence[str | float]]
-    """The other operand: a list for `in` and `nin`. """
+    """The other operand: a list for `in` and `nin`."""
 
 
 class RankingOptionsHybridSearch(TypedDict, total=False):
     """The balance between meaning and keywords."""
 
     embedding_weight: Required[float]
-    """The weight of closeness in meaning. """
+    """The weight of closeness in meaning."""
     text_weight: Required[float]
-    """The weight of shared words. """
+    """The weight of shared words."""
 
 
 class RankingOptions(TypedDict, total=False):
     """How a file search scores passages."""
 
     ranker: Literal["auto", "default-2024-11-15"]
-    """The scoring model. """
+    """The scoring model."""
     score_threshold: float
-    """Leave out passages that score lower, from 0 to 1. """
+    """Leave out passages that score lower, from 0 to 1."""
     hybrid_search: RankingOptionsHybridSearch
-    """The balance between meaning and keywords. """
+    """The balance between meaning and keywords."""
 
 
 class InterpreterContainer(TypedDict, total=False):
     """A container that the vendor sets up for the interpreter."""
 
     file_ids: Sequence[str]
-    """Uploads to copy into it. """
+    """Uploads to copy into it."""
     memory_limit: Literal["1g", "4g", "16g", "64g"] | None
-    """How much memory it gets. """
+    """How much memory it gets."""
     network_policy: NetworkPolicy
-    """What it may connect to. """
+    """What it may connect to."""
     type: Required[Literal["auto"]]
 
 
@@ -1761,9 +1761,9 @@ class CodeInterpreterTool(TypedDict, total=False):
 
     type: Required[Literal["code_interpreter"]]
     container: str | InterpreterContainer
-    """An existing container's id, or the settings for a new one. """
+    """An existing container's id, or the settings for a new one."""
     allowed_callers: AllowedCallers | None
-    """Who may call it. """
+    """Who may call it."""
 
 
 class ProgramTool(TypedDict, total=False):
@@ -1777,9 +1777,9 @@ class ShellTool(TypedDict, total=False):
 
     type: Required[Literal["shell"]]
     environment: Environment | None
-    """Where they run. """
+    """Where they run."""
     allowed_callers: AllowedCallers | None
-    """Who may call it. """
+    """Who may call it."""
 
 
 class LocalShellTool(TypedDict, total=False):
@@ -1793,7 +1793,7 @@ class ApplyPatchTool(TypedDict, total=False):
 
     type: Required[Literal["apply_patch"]]
     allowed_callers: AllowedCallers | None
-    """Who may call it. """
+    """Who may call it."""
 
 
 class ComputerTool(TypedDict, total=False):
@@ -1807,20 +1807,20 @@ class ComputerPreviewTool(TypedDict, total=False):
 
     type: Required[Literal["computer_use_preview"]]
     environment: Required[Literal["windows", "mac", "linux", "ubuntu", "browser"]]
-    """What the screen shows. """
+    """What the screen shows."""
     display_width: Required[int]
-    """The screen's width in pixels. """
+    """The screen's width in pixels."""
     display_height: Required[int]
-    """The screen's height in pixels. """
+    """The screen's height in pixels."""
 
 
 class ImageGenerationToolInputImageMask(TypedDict, total=False):
     """Marks the area that an edit may touch."""
 
     image_url: str
-    """The mask, as a `data:` URL. """
+    """The mask, as a `data:` URL."""
     file_id: str
-    """An upload to use instead. """
+    """An upload to use instead."""
 
 
 Effort: TypeAlias = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
@@ -1831,72 +1831,72 @@ class ImageGenerationToolSvgReasoning(TypedDict, total=False):
     """How that model thinks."""
 
     effort: Effort | None
-    """How much. """
+    """How much."""
 
 
 class ImageGenerationToolSvg(TypedDict, total=False):
     """For an SVG, who writes it and how."""
 
     model: str
-    """The id of the model that writes it. """
+    """The id of the model that writes it."""
     reasoning: ImageGenerationToolSvgReasoning
-    """How that model thinks. """
+    """How that model thinks."""
 
 
 class ImageGenerationTool(TypedDict, total=False):
     """Lets the model draw and edit pictures."""
 
     action: Literal["auto", "generate", "edit"] | None
-    """Draw anew, or change a picture from the input. """
+    """Draw anew, or change a picture from the input."""
     background: Literal["auto", "transparent", "opaque"] | None
-    """Whether the backdrop shows through. """
+    """Whether the backdrop shows through."""
     output_format: Literal["png", "webp", "jpeg", "gif", "svg"] | None
-    """The file type. """
+    """The file type."""
     quality: Literal["auto", "low", "medium", "high", "xhigh", "max"] | None
-    """The care in rendering, which sets the price. """
+    """The care in rendering, which sets the price."""
     size: Literal["auto", "1024x1024", "1024x1536", "1536x1024"] | str
-    """Width by height, in pixels. """
+    """Width by height, in pixels."""
     type: Required[Literal["image_generation"]]
     model: str
-    """The image model's id. """
+    """The image model's id."""
     n: int
-    """How many pictures a call makes. """
+    """How many pictures a call makes."""
     complexity: Literal["low", "medium", "high"]
-    """The care in planning, apart from rendering. """
+    """The care in planning, apart from rendering."""
     input_fidelity: Literal["high", "low"] | None
-    """How closely an edit keeps to the original. """
+    """How closely an edit keeps to the original."""
     input_image_mask: ImageGenerationToolInputImageMask
-    """Marks the area that an edit may touch. """
+    """Marks the area that an edit may touch."""
     moderation: Literal["auto", "low"]
-    """How strictly pictures are screened. """
+    """How strictly pictures are screened."""
     output_compression: int
-    """For JPEG and WebP, a level from 0 to 100. """
+    """For JPEG and WebP, a level from 0 to 100."""
     partial_images: int
-    """How many previews a stream shows. """
+    """How many previews a stream shows."""
     frame_count: int
-    """For a GIF, its length in frames. """
+    """For a GIF, its length in frames."""
     frame_duration_ms: int
-    """For a GIF, how long each frame shows. """
+    """For a GIF, how long each frame shows."""
     svg: ImageGenerationToolSvg
-    """For an SVG, who writes it and how. """
+    """For an SVG, who writes it and how."""
 
 
 class McpFilter(TypedDict, total=False):
     """Selects some of a server's tools."""
 
     tool_names: Sequence[str]
-    """Those with these names. """
+    """Those with these names."""
     read_only: bool
-    """Those that the server marks as changing nothing. """
+    """Those that the server marks as changing nothing."""
 
 
 class McpApprovalRules(TypedDict, total=False):
     """Which calls wait for your consent."""
 
     always: McpFilter
-    """The tools that do. """
+    """The tools that do."""
     never: McpFilter
-    """The tools that do not. """
+    """The tools that do not."""
 
 
 class McpTool(TypedDict, total=False):
@@ -1904,11 +1904,11 @@ class McpTool(TypedDict, total=False):
 
     type: Required[Literal["mcp"]]
     server_label: Required[str]
-    """Your label for the server, which its calls will carry. """
+    """Your label for the server, which its calls will carry."""
     server_description: str
-    """Tells the model what the server is for. """
+    """Tells the model what the server is for."""
     server_url: str
-    """The server's address. """
+    """The server's address."""
     connector_id: Literal[
         "connector_dropbox",
         "connector_gmail",
@@ -1919,21 +1919,21 @@ class McpTool(TypedDict, total=False):
         "connector_outlookemail",
         "connector_sharepoint",
     ]
-    """A server that the vendor runs, instead of an address. """
+    """A server that the vendor runs, instead of an address."""
     tunnel_id: str
-    """A tunnel to a private server, instead of an address. """
+    """A tunnel to a private server, instead of an address."""
     authorization: str
-    """The OAuth token that the vendor presents to the server. """
+    """The OAuth token that the vendor presents to the server."""
     headers: Mapping[str, str] | None
-    """Headers that the vendor adds when it calls the server. """
+    """Headers that the vendor adds when it calls the server."""
     allowed_tools: Sequence[str] | McpFilter | None
-    """Offer only these of its tools. """
+    """Offer only these of its tools."""
     require_approval: Literal["always", "never"] | McpApprovalRules | None
-    """Which calls wait for your consent. """
+    """Which calls wait for your consent."""
     allowed_callers: AllowedCallers | None
-    """Who may call its tools. """
+    """Who may call its tools."""
     defer_loading: bool
-    """Keep its tools out of the prompt until a tool search finds them. """
+    """Keep its tools out of the prompt until a tool search finds them."""
 
 
 class ToolSearchTool(TypedDict, total=False):
@@ -1941,11 +1941,11 @@ class ToolSearchTool(TypedDict, total=False):
 
     type: Required[Literal["tool_search"]]
     execution: Execution
-    """Who runs the search. """
+    """Who runs the search."""
     description: str | None
-    """If you run it, what the model is told about it. """
+    """If you run it, what the model is told about it."""
     parameters: Any
-    """If you run it, the JSON Schema of its arguments. """
+    """If you run it, the JSON Schema of its arguments."""
 
 
 class ClockTool(TypedDict, total=False):
@@ -1959,50 +1959,50 @@ class VideoReadTool(TypedDict, total=False):
 
     type: Required[Literal["video_read"]]
     execution: Required[Execution]
-    """Who holds the videos and reads them. """
+    """Who holds the videos and reads them."""
 
 
 class ClockCall(TypedDict, total=False):
     """The model asks the time."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["clock_call"]]
     call_id: Required[str]
-    """Pairs the call with its output. """
+    """Pairs the call with its output."""
 
 
 class ClockCallOutput(TypedDict, total=False):
     """The clock's answer."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["clock_call_output"]]
     call_id: Required[str]
-    """The call that this answers. """
+    """The call that this answers."""
     output: Required[str]
-    """The time in UTC. """
+    """The time in UTC."""
 
 
 class VideoMetadataCall(TypedDict, total=False):
     """The model asks for a video's length and size."""
 
     video_id: str
-    """Your own name for the video, if you hold it. """
+    """Your own name for the video, if you hold it."""
     file_id: str
-    """The upload, if the vendor holds it. """
+    """The upload, if the vendor holds it."""
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     execution: Execution
-    """Who holds the video and reads it. """
+    """Who holds the video and reads it."""
     type: Required[Literal["video_metadata_call"]]
 
 
@@ -2010,186 +2010,186 @@ class VideoMetadata(TypedDict, total=False):
     """The facts about a video."""
 
     width: int
-    """Pixels across. """
+    """Pixels across."""
     height: int
-    """Pixels down. """
+    """Pixels down."""
     duration_seconds: float
-    """Its running time. """
+    """Its running time."""
     has_audio: bool
-    """True if it has a sound track. """
+    """True if it has a sound track."""
     source_fps: float | None
-    """Its own frame rate. """
+    """Its own frame rate."""
 
 
 class VideoMetadataCallOutput(TypedDict, total=False):
     """A video's length and size."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     execution: Execution
-    """Who holds the video and reads it. """
+    """Who holds the video and reads it."""
     type: Required[Literal["video_metadata_call_output"]]
     output: Required[str | VideoMetadata]
-    """The facts, or a text in their place. """
+    """The facts, or a text in their place."""
 
 
 class FrameOptionsCrop(TypedDict, total=False):
     """Keep only this rectangle."""
 
     width: int
-    """Pixels across. """
+    """Pixels across."""
     height: int
-    """Pixels down. """
+    """Pixels down."""
     x: int
-    """Its distance from the left edge. """
+    """Its distance from the left edge."""
     y: int
-    """Its distance from the top edge. """
+    """Its distance from the top edge."""
 
 
 class FrameOptionsSize(TypedDict, total=False):
     """Scale each picture to this."""
 
     width: int
-    """Pixels across. """
+    """Pixels across."""
     height: int
-    """Pixels down. """
+    """Pixels down."""
 
 
 class FrameOptions(TypedDict, total=False):
     """How to take pictures from a video."""
 
     fps: float
-    """How many for each second. """
+    """How many for each second."""
     crop: FrameOptionsCrop
-    """Keep only this rectangle. """
+    """Keep only this rectangle."""
     size: FrameOptionsSize
-    """Scale each picture to this. """
+    """Scale each picture to this."""
 
 
 class VideoReadCall(TypedDict, total=False):
     """The model asks for a stretch of a video."""
 
     video_id: str
-    """Your own name for the video, if you hold it. """
+    """Your own name for the video, if you hold it."""
     file_id: str
-    """The upload, if the vendor holds it. """
+    """The upload, if the vendor holds it."""
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     execution: Execution
-    """Who holds the video and reads it. """
+    """Who holds the video and reads it."""
     type: Required[Literal["video_read_call"]]
     start_seconds: float
-    """Where the stretch begins. """
+    """Where the stretch begins."""
     end_seconds: float
-    """Where it ends. """
+    """Where it ends."""
     modalities: Sequence[Literal["frames", "audio"]]
-    """Pictures, sound, or both. """
+    """Pictures, sound, or both."""
     frames: FrameOptions
-    """How to take the pictures. """
+    """How to take the pictures."""
     compression: float
-    """A compression setting for the read. Its scale is not published. """
+    """A compression setting for the read. Its scale is not published."""
     status: ItemStatus
-    """How far it has come. """
+    """How far it has come."""
 
 
 class VideoFrame(TypedDict, total=False):
     """One picture from a video."""
 
     image_url: str
-    """A URL that holds it. """
+    """A URL that holds it."""
     timestamp_seconds: float
-    """Where in the video it stands. """
+    """Where in the video it stands."""
 
 
 class VideoMediaAudio(TypedDict, total=False):
     """The sound."""
 
     audio_url: str
-    """A URL that holds it. """
+    """A URL that holds it."""
     start_seconds: float
-    """Where in the video it begins. """
+    """Where in the video it begins."""
 
 
 class VideoMedia(TypedDict, total=False):
     """The pictures and sound of a stretch of video."""
 
     frames: Sequence[VideoFrame]
-    """The pictures, in order. """
+    """The pictures, in order."""
     audio: VideoMediaAudio
-    """The sound. """
+    """The sound."""
     prompt_cache_breakpoint: CacheBreakpoint
-    """Cache the prompt up to and including this output. """
+    """Cache the prompt up to and including this output."""
 
 
 class VideoReadCallOutput(TypedDict, total=False):
     """A stretch of a video."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     execution: Execution
-    """Who holds the video and reads it. """
+    """Who holds the video and reads it."""
     type: Required[Literal["video_read_call_output"]]
     output: str | VideoMedia
-    """Its pictures and sound, or a text in their place. """
+    """Its pictures and sound, or a text in their place."""
     status: ItemStatus
-    """How far it has come. """
+    """How far it has come."""
 
 
 class CompactionItem(TypedDict, total=False):
     """Stands for the earlier turns that were compacted."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["compaction"]]
     encrypted_content: Required[str]
-    """Those turns, in a form that only their vendor can read. """
+    """Those turns, in a form that only their vendor can read."""
     created_by: str
-    """Who made the item. """
+    """Who made the item."""
 
 
 class ReasoningOptionsExperimentalPersistent(TypedDict, total=False):
     """Keep thinking on one turn for hours. Needs the clock tool."""
 
     deadline: Required[Literal["24h"]]
-    """The longest that the turn may last. """
+    """The longest that the turn may last."""
 
 
 class ReasoningOptionsExperimental(TypedDict, total=False):
     """Features that may still change."""
 
     persistent: ReasoningOptionsExperimentalPersistent
-    """Keep thinking on one turn for hours. Needs the clock tool. """
+    """Keep thinking on one turn for hours. Needs the clock tool."""
 
 
 class ReasoningOptions(TypedDict, total=False):
     """How a reasoning model thinks."""
 
     effort: Effort | None
-    """More is slower and dearer, and better on hard problems. """
+    """More is slower and dearer, and better on hard problems."""
     summary: Literal["auto", "concise", "detailed"] | None
-    """Ask for a readable digest of the thinking. """
+    """Ask for a readable digest of the thinking."""
     generate_summary: Literal["auto", "concise", "detailed"] | None
-    """The older name of `summary`. """
+    """The older name of `summary`."""
     context: Literal["auto", "current_turn", "all_turns"] | None
-    """How much of its earlier reasoning the model sees again. """
+    """How much of its earlier reasoning the model sees again."""
     mode: Literal["standard", "pro"] | str
-    """The way of reasoning, where a model has several. """
+    """The way of reasoning, where a model has several."""
     experimental: ReasoningOptionsExperimental
-    """Features that may still change. """
+    """Features that may still change."""
 
 
 class NamespaceChoice(TypedDict, total=False):
@@ -2197,7 +2197,7 @@ class NamespaceChoice(TypedDict, total=False):
 
     type: Required[Literal["namespace"]]
     name: Required[str]
-    """The namespace's name. """
+    """The namespace's name."""
 
 
 ToolReference: TypeAlias = FunctionChoice | CustomChoice | NamespaceChoice | McpChoice | HostedChoice
@@ -2208,74 +2208,74 @@ class ReasoningDeadline(TypedDict, total=False):
     """Tells the model when a long turn must end."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["reasoning_deadline"]]
     deadline: Required[str]
-    """The moment, as RFC 3339 text. """
+    """The moment, as RFC 3339 text."""
     reason: Literal["activated", "turn_start", "updated"]
-    """What set it. """
+    """What set it."""
 
 
 class CurrentTimeReminder(TypedDict, total=False):
     """The vendor told the model the time, unasked."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["current_time_reminder"]]
     current_time: Required[str]
-    """The moment, as RFC 3339 text. """
+    """The moment, as RFC 3339 text."""
 
 
 class AgentMessage(TypedDict, total=False):
     """What one agent told another."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it. """
+    """The agent that made it."""
     type: Required[Literal["agent_message"]]
     author: Required[str]
-    """Who wrote. """
+    """Who wrote."""
     recipient: Required[str]
-    """Who reads. """
+    """Who reads."""
     content: Required[Sequence[Part]]
-    """Its parts, usually encrypted. """
+    """Its parts, usually encrypted."""
 
 
 class MultiAgentCall(TypedDict, total=False):
     """An agent starts, stops or addresses others."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it. """
+    """The agent that made it."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     action: Literal["spawn_agent", "interrupt_agent", "list_agents", "send_message", "followup_task", "wait_agent"]
-    """The operation on other agents. """
+    """The operation on other agents."""
     type: Required[Literal["multi_agent_call"]]
     arguments: Required[str]
-    """The arguments, as JSON text. """
+    """The arguments, as JSON text."""
 
 
 class MultiAgentCallOutput(TypedDict, total=False):
     """What came of an operation on other agents."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it. """
+    """The agent that made it."""
     call_id: Required[str]
-    """Pairs a call with its output. """
+    """Pairs a call with its output."""
     action: Literal["spawn_agent", "interrupt_agent", "list_agents", "send_message", "followup_task", "wait_agent"]
-    """The operation on other agents. """
+    """The operation on other agents."""
     type: Required[Literal["multi_agent_call_output"]]
     output: Required[Sequence[OutputText]]
-    """The result, as text parts. """
+    """The result, as text parts."""
 
 
 Include: TypeAlias = Literal[
@@ -2299,59 +2299,59 @@ class StreamOptions(TypedDict, total=False):
     """Settings that only a stream has."""
 
     include_obfuscation: bool
-    """False leaves out the padding that hides the size of each delta. """
+    """False leaves out the padding that hides the size of each delta."""
 
 
 class BackgroundOptions(TypedDict, total=False):
     """How background work is scheduled."""
 
     completion_window: Literal["soonest", "2h", "8h"]
-    """How long you can wait. Longer is cheaper. """
+    """How long you can wait. Longer is cheaper."""
     continuation_id: str
-    """Marks requests as one job for scheduling. It carries no history. """
+    """Marks requests as one job for scheduling. It carries no history."""
 
 
 class ContextRule(TypedDict, total=False):
     """A rule for shortening the context."""
 
     type: Required[Literal["compaction"] | str]
-    """The way of shortening. """
+    """The way of shortening."""
     compact_threshold: int | None
-    """Compact once the context holds this many tokens. """
+    """Compact once the context holds this many tokens."""
 
 
 class ModerationPolicy(TypedDict, total=False):
     """What to do with a finding on one side of a call."""
 
     mode: Required[Literal["score", "block"]]
-    """Only report it, or stop the call. """
+    """Only report it, or stop the call."""
 
 
 class ModerationOptionsPolicy(TypedDict, total=False):
     """What to do with a finding."""
 
     input: ModerationPolicy | None
-    """For what you send. """
+    """For what you send."""
     output: ModerationPolicy | None
-    """For what the model writes. """
+    """For what the model writes."""
 
 
 class ModerationOptions(TypedDict, total=False):
     """How to screen a call."""
 
     model: Required[str]
-    """The classifier's id. """
+    """The classifier's id."""
     policy: ModerationOptionsPolicy | None
-    """What to do with a finding. """
+    """What to do with a finding."""
 
 
 class MultiAgentOptions(TypedDict, total=False):
     """Lets the model share the work with agents of its own."""
 
     enabled: Required[bool]
-    """Turns it on. """
+    """Turns it on."""
     max_concurrent_subagents: int
-    """At most this many work at once, beside the first. """
+    """At most this many work at once, beside the first."""
 
 
 PromptPart: TypeAlias = InputText | InputImage | InputFile
@@ -2362,73 +2362,73 @@ class Prompt(TypedDict, total=False):
     """A template saved at the vendor."""
 
     id: Required[str]
-    """The template's id. """
+    """The template's id."""
     version: str | None
-    """A revision to use instead of the current one. """
+    """A revision to use instead of the current one."""
     variables: Mapping[str, str | PromptPart] | None
-    """What goes in each placeholder. """
+    """What goes in each placeholder."""
 
 
 class CreateResponseStorageRouting(TypedDict, total=False):
     """Where the data goes, if you host the storage."""
 
     routing_key: str | None
-    """Selects one of your stores. """
+    """Selects one of your stores."""
 
 
 class CreateEmbedding(CallOptions, total=False):
     """Asks for a vector for each input."""
 
     model: str | None
-    """The embedding model's id at the vendor. """
+    """The embedding model's id at the vendor."""
     input: str | Sequence[str] | Sequence[int] | Sequence[Sequence[int]] | None
-    """One text or a list of them, as words or as token ids. """
+    """One text or a list of them, as words or as token ids."""
     dimensions: int | None
-    """Shorten the vectors to this length, where the model can. """
+    """Shorten the vectors to this length, where the model can."""
     encoding_format: Literal["float", "base64"] | None
-    """How the vectors travel. Base64 is smaller and quicker to read. """
+    """How the vectors travel. Base64 is smaller and quicker to read."""
     user: str | None
-    """Stands for your end user in abuse reports. """
+    """Stands for your end user in abuse reports."""
 
 
 class UpdateConversation(CallOptions, total=False):
     """Changes a stored conversation's labels."""
 
     metadata: Required[Metadata | None]
-    """The new labels. """
+    """The new labels."""
 
 
 class RetrieveQuery(CallOptions, total=False):
     """The query for one stored response or item."""
 
     include: Sequence[Include] | None
-    """Optional fields to have in the reply. """
+    """Optional fields to have in the reply."""
     include_obfuscation: bool | None
-    """False leaves the padding out of replayed deltas. """
+    """False leaves the padding out of replayed deltas."""
     starting_after: int | None
-    """Replay only the events after this sequence number. """
+    """Replay only the events after this sequence number."""
 
 
 class ListQuery(CallOptions, total=False):
     """The query for a page of items."""
 
     after: str | None
-    """Start behind the item with this id. """
+    """Start behind the item with this id."""
     include: Sequence[Include] | None
-    """Optional fields to have in the items. """
+    """Optional fields to have in the items."""
     limit: int | None
-    """The size of a page. """
+    """The size of a page."""
     order: Literal["asc", "desc"] | None
-    """Oldest first, or newest first. """
+    """Oldest first, or newest first."""
 
 
 class CompoundFilter(TypedDict, total=False):
     """Joins several tests."""
 
     type: Required[Literal["and", "or"]]
-    """Whether all must pass, or one. """
+    """Whether all must pass, or one."""
     filters: Required[Sequence["Filter"]]
-    """The tests. """
+    """The tests."""
 
 
 Filter: TypeAlias = ComparisonFilter | CompoundFilter
@@ -2440,13 +2440,13 @@ class FileSearchTool(TypedDict, total=False):
 
     type: Required[Literal["file_search"]]
     vector_store_ids: Required[Sequence[str]]
-    """The stores to look in. """
+    """The stores to look in."""
     max_num_results: int
-    """At most this many passages. """
+    """At most this many passages."""
     filters: Filter | None
-    """Only files whose attributes pass this test. """
+    """Only files whose attributes pass this test."""
     ranking_options: RankingOptions
-    """How passages are scored. """
+    """How passages are scored."""
 
 
 Tool: TypeAlias = (
@@ -2478,70 +2478,70 @@ class ToolSearchOutput(TypedDict, total=False):
     """The tools that a search found."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     call_id: str | None
-    """Pairs a search with its output. """
+    """Pairs a search with its output."""
     execution: Execution
-    """Who runs the search. """
+    """Who runs the search."""
     status: ItemStatus | None
-    """How far it has come. """
+    """How far it has come."""
     created_by: str
-    """Who made the item. """
+    """Who made the item."""
     type: Required[Literal["tool_search_output"]]
     tools: Required[Sequence[Tool]]
-    """Their full definitions. """
+    """Their full definitions."""
 
 
 class AdditionalTools(TypedDict, total=False):
     """Offers more tools from this point of the conversation on."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["additional_tools"]]
     role: Required[Literal["developer", "user", "assistant", "system", "tool", "critic", "discriminator", "unknown"]]
-    """Who offers them. In a request, `developer`. """
+    """Who offers them. In a request, `developer`."""
     tools: Required[Sequence[Tool]]
-    """The tools to add. """
+    """The tools to add."""
 
 
 class ToolEntry(TypedDict, total=False):
     """A tool in an update, given by one of the two fields."""
 
     definition: Tool
-    """A new or changed tool. """
+    """A new or changed tool."""
     reference: ToolReference
-    """A tool from earlier, unchanged. """
+    """A tool from earlier, unchanged."""
 
 
 class ToolUpdate(TypedDict, total=False):
     """A change to the tools on offer: either `replace`, or `add` and `remove`."""
 
     replace: Sequence[ToolEntry]
-    """The whole new set. """
+    """The whole new set."""
     add: Sequence[ToolEntry]
-    """Tools to offer from now on. """
+    """Tools to offer from now on."""
     remove: Sequence[ToolReference]
-    """Tools to withdraw. """
+    """Tools to withdraw."""
 
 
 class ConfigurationUpdate(TypedDict, total=False):
     """Changes settings from this point of the conversation on."""
 
     id: str
-    """The vendor's id for the item. """
+    """The vendor's id for the item."""
     agent: Agent
-    """The agent that made it, if several work. """
+    """The agent that made it, if several work."""
     type: Required[Literal["configuration_update"]]
     reasoning: ReasoningOptions
-    """The new way of thinking. """
+    """The new way of thinking."""
     text: TextOptions
-    """The new format for answers. """
+    """The new format for answers."""
     tools: ToolUpdate
-    """The change to the tools on offer. """
+    """The change to the tools on offer."""
 
 
 InputItem: TypeAlias = (
@@ -2593,160 +2593,160 @@ InputItem: TypeAlias = (
 
 
 class RunResponse(CallOptions, total=False):
-    """A response's parameters, but `tools`."""
+    """What `run` passes on to each turn."""
 
     image: ImageOptions | None
-    """How images in the context are treated. """
+    """How images in the context are treated."""
     prompt_cache_key: str | None
-    """Calls with the same key are routed to the same prompt cache. """
+    """Calls with the same key are routed to the same prompt cache."""
     prompt_cache_options: PromptCacheOptions | None
-    """Where the prompt is cached, and for how long. """
+    """Where the prompt is cached, and for how long."""
     prompt_cache_retention: Literal["in_memory", "24h"] | None
-    """The older way to set the cache's lifetime. """
+    """The older way to set the cache's lifetime."""
     safety_identifier: str | None
-    """A hash that stands for your end user in abuse reports. """
+    """A hash that stands for your end user in abuse reports."""
     service_tier: ServiceTier | None
-    """The trade between price and speed. """
+    """The trade between price and speed."""
     conversation: str | ConversationRef | None
-    """A stored conversation to read from and add to. """
+    """A stored conversation to read from and add to."""
     text: TextOptions | None
-    """The format and length of the answer. """
+    """The format and length of the answer."""
     tool_choice: ToolChoice | None
-    """Whether a tool must be called, and which. """
+    """Whether a tool must be called, and which."""
     parallel_tool_calls: bool | None
-    """False limits a turn to one call. """
+    """False limits a turn to one call."""
     truncation: Literal["auto", "disabled"] | None
-    """With `auto`, input that does not fit loses its oldest items instead of failing. """
+    """With `auto`, input that does not fit loses its oldest items instead of failing."""
     access_programs: AccessPrograms | None
-    """Restricted programs to run under. """
+    """Restricted programs to run under."""
     model: str | None
-    """The model's id at the vendor. """
+    """The model's id at the vendor."""
     input: str | Sequence[InputItem] | History | None
-    """What the model reads: a user's text, or the items of a conversation. """
+    """What the model reads: a user's text, or the items of a conversation."""
     instructions: str | None
-    """The system prompt, for this call alone. """
+    """The system prompt, for this call alone."""
     previous_response_id: str | None
-    """Continue from this stored response. """
+    """Continue from this stored response."""
     reasoning: ReasoningOptions | None
-    """How a reasoning model thinks. """
+    """How a reasoning model thinks."""
     max_output_tokens: int | None
-    """Cut the reply off after this many tokens, reasoning included. """
+    """Cut the reply off after this many tokens, reasoning included."""
     max_tool_calls: int | None
-    """A budget of calls, shared by all hosted tools. """
+    """A budget of calls, shared by all hosted tools."""
     temperature: float | None
-    """Randomness of sampling: 0 is the most repeatable. """
+    """Randomness of sampling: 0 is the most repeatable."""
     top_p: float | None
-    """Sample only from the likeliest tokens that add up to this probability. """
+    """Sample only from the likeliest tokens that add up to this probability."""
     top_logprobs: int | None
-    """How many runners-up to report for each token. """
+    """How many runners-up to report for each token."""
     include: Sequence[Include] | None
-    """Optional fields to have in the reply. """
+    """Optional fields to have in the reply."""
     store: bool | None
-    """Keep the response at the vendor, to fetch or continue later. """
+    """Keep the response at the vendor, to fetch or continue later."""
     metadata: Metadata | None
-    """Your own labels, kept with the response. """
+    """Your own labels, kept with the response."""
     stream_options: StreamOptions | None
-    """Settings that only a stream has. """
+    """Settings that only a stream has."""
     background: bool | None
-    """Return at once, and go on working at the vendor. """
+    """Return at once, and go on working at the vendor."""
     background_options: BackgroundOptions | None
-    """How background work is scheduled. """
+    """How background work is scheduled."""
     context_management: Sequence[ContextRule] | None
-    """When the vendor shortens the context by itself. """
+    """When the vendor shortens the context by itself."""
     moderation: ModerationOptions | None
-    """Screen the input and output for harmful content. """
+    """Screen the input and output for harmful content."""
     multi_agent: MultiAgentOptions | None
-    """Let the model share the work with agents of its own. In beta. """
+    """Let the model share the work with agents of its own. In beta."""
     prompt: Prompt | None
-    """A template saved at the vendor. """
+    """A template saved at the vendor."""
     storage_routing: CreateResponseStorageRouting | None
-    """Where the data goes, if you host the storage. """
+    """Where the data goes, if you host the storage."""
     user: str | None
-    """The older form of `safety_identifier` and `prompt_cache_key`. """
+    """The older form of `safety_identifier` and `prompt_cache_key`."""
 
 
 class CreateResponse(RunResponse, total=False):
     """Asks a model for a response."""
 
     tools: Sequence[Tool] | None
-    """What the model may call. """
+    """What the model may call."""
 
 
 class CountTokens(CallOptions, total=False):
     """Asks how many input tokens a request would use, without running it."""
 
     conversation: str | ConversationRef | None
-    """A stored conversation to read from and add to. """
+    """A stored conversation to read from and add to."""
     text: TextOptions | None
-    """The format and length of the answer. """
+    """The format and length of the answer."""
     tool_choice: ToolChoice | None
-    """Whether a tool must be called, and which. """
+    """Whether a tool must be called, and which."""
     parallel_tool_calls: bool | None
-    """False limits a turn to one call. """
+    """False limits a turn to one call."""
     truncation: Literal["auto", "disabled"] | None
-    """With `auto`, input that does not fit loses its oldest items instead of failing. """
+    """With `auto`, input that does not fit loses its oldest items instead of failing."""
     access_programs: AccessPrograms | None
-    """Restricted programs to run under. """
+    """Restricted programs to run under."""
     model: str | None
-    """The model's id at the vendor. """
+    """The model's id at the vendor."""
     input: str | Sequence[InputItem] | History | None
-    """What the model reads: a user's text, or the items of a conversation. """
+    """What the model reads: a user's text, or the items of a conversation."""
     instructions: str | None
-    """The system prompt, for this call alone. """
+    """The system prompt, for this call alone."""
     previous_response_id: str | None
-    """Continue from this stored response. """
+    """Continue from this stored response."""
     reasoning: ReasoningOptions | None
-    """How a reasoning model thinks. """
+    """How a reasoning model thinks."""
     tools: Sequence[Tool] | None
-    """What the model may call. """
+    """What the model may call."""
     personality: Literal["friendly", "pragmatic"] | str | None
-    """The style preset to count in. """
+    """The style preset to count in."""
 
 
 class CompactResponse(CallOptions, total=False):
     """Asks for a shorter stand-in for a long conversation."""
 
     image: ImageOptions | None
-    """How images in the context are treated. """
+    """How images in the context are treated."""
     prompt_cache_key: str | None
-    """Calls with the same key are routed to the same prompt cache. """
+    """Calls with the same key are routed to the same prompt cache."""
     prompt_cache_options: PromptCacheOptions | None
-    """Where the prompt is cached, and for how long. """
+    """Where the prompt is cached, and for how long."""
     prompt_cache_retention: Literal["in_memory", "24h"] | None
-    """The older way to set the cache's lifetime. """
+    """The older way to set the cache's lifetime."""
     safety_identifier: str | None
-    """A hash that stands for your end user in abuse reports. """
+    """A hash that stands for your end user in abuse reports."""
     service_tier: ServiceTier | None
-    """The trade between price and speed. """
+    """The trade between price and speed."""
     model: str | None
-    """The model's id at the vendor. """
+    """The model's id at the vendor."""
     input: str | Sequence[InputItem] | History | None
-    """What the model reads: a user's text, or the items of a conversation. """
+    """What the model reads: a user's text, or the items of a conversation."""
     instructions: str | None
-    """The system prompt, for this call alone. """
+    """The system prompt, for this call alone."""
     previous_response_id: str | None
-    """Continue from this stored response. """
+    """Continue from this stored response."""
     reasoning: ReasoningOptions | None
-    """How a reasoning model thinks. """
+    """How a reasoning model thinks."""
     tools: Sequence[Tool] | None
-    """What the model may call. """
+    """What the model may call."""
 
 
 class CreateConversation(CallOptions, total=False):
     """Starts a stored conversation."""
 
     items: Sequence[InputItem] | None
-    """What it opens with. """
+    """What it opens with."""
     metadata: Metadata | None
-    """Your own labels, kept with it. """
+    """Your own labels, kept with it."""
     safety_identifier: str | None
-    """A hash that stands for your end user in abuse reports. """
+    """A hash that stands for your end user in abuse reports."""
 
 
 class CreateItems(CallOptions, total=False):
     """Adds to the end of a stored conversation."""
 
     items: Required[Sequence[InputItem]]
-    """What to add, in order. """
+    """What to add, in order."""
     include: Sequence[Include] | None
-    """Optional fields to have in the reply. It travels in the query. """
+    """Optional fields to have in the reply. It travels in the query."""

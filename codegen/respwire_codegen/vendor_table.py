@@ -1,0 +1,31 @@
+"""The page that lists the vendors."""
+
+from collections.abc import Iterable
+
+from respwire.overlay import Overlay
+from respwire.vendor import Vendor
+from respwire_codegen.modules import render
+
+_ENDPOINTS = ("responses", "chat", "embeddings")
+
+
+def vendor_table(overlays: Iterable[Overlay]) -> str:
+    """The text of `docs/vendors.md`."""
+    return render("vendors.md", vendors=[_row(overlay) for overlay in overlays])
+
+
+def _row(overlay: Overlay) -> dict[str, str]:
+    vendor = Vendor(overlay.data)
+    settings = vendor.settings()
+    key = f"`{settings.auth.env}`" if settings.auth.env else "`api_key=`"
+    endpoints = [name for name in _ENDPOINTS if any(getattr(one, name).path for one in vendor.all_settings())]
+    row = {
+        "id": overlay.id,
+        "title": overlay.title,
+        "key": key if settings.auth.required else f"{key} (optional)",
+        "wire": settings.wire,
+        "endpoints": ", ".join(endpoints),
+        "evidence": "docs only" if overlay.evidence == "docs" else overlay.evidence,
+        "notes": overlay.notes,
+    }
+    return {column: " ".join(text.split()).replace("|", r"\|") for column, text in row.items()}

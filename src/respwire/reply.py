@@ -11,6 +11,7 @@ import respwire_types
 from respwire.errors import RefusalError
 from respwire.settings.replies import Usage
 from respwire.tokens import Tokens
+from respwire.wire.decoding import decode
 from respwire.wire.json import load_object
 from respwire.wire.usage import count_tokens
 from respwire_types import FunctionCall, Message, Part
@@ -36,6 +37,10 @@ class Source(msgspec.Struct):
     origin: Origin | None = None
     usage: Usage = Usage()
     left_out: tuple[LeftOut, ...] = ()
+
+
+class _UsageAlone(msgspec.Struct):
+    usage: Any = None
 
 
 class Received:
@@ -74,7 +79,9 @@ class Received:
     @cached_property
     def tokens(self) -> Tokens | None:
         """Five counts that never overlap, and their total. `None` when the vendor sent no usage."""
-        return count_tokens(self._document().get("usage"), self._source.usage)
+        source = self._source
+        usage = source.document.get("usage") if source.document else decode(self.raw, _UsageAlone).usage
+        return count_tokens(usage, source.usage)
 
     def wire_items(self) -> list[dict[str, Any]]:
         """The output items as they came, with their undeclared fields."""

@@ -48,7 +48,7 @@ class Span:
         url = urlsplit(request.url)
         self._trace = trace
         self._captures = operation == "chat" and os.environ.get(_CAPTURE_VARIABLE, "").lower() in ("true", "span_only")
-        attributes = {
+        attributes: dict[str, Any] = {
             "gen_ai.operation.name": operation,
             "gen_ai.provider.name": vendor_id,
             "gen_ai.request.model": request.model,

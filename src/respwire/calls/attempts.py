@@ -74,8 +74,9 @@ class Attempts:
     async def wait_to_retry(self, error: Error, *, allowed: bool = True) -> None:
         """Wait until the next attempt is due, or raise the error if there is to be none."""
         self._complete(error)
-        forbidden = self._headers.get("x-should-retry") == "false"
-        if forbidden or not (allowed and error.transient and self.retries < self.request.max_retries):
+        if self._headers.get("x-should-retry") == "false":
+            error.transient = False
+        if not (allowed and error.transient and self.retries < self.request.max_retries):
             raise error
         wait = error.retry_after or min(_FIRST_BACKOFF * 2 ** min(self.retries, 8), _LONGEST_BACKOFF) * (
             1 - random() / 4
@@ -120,7 +121,7 @@ class Attempts:
         error.request_id = self._redact(self.request_id or error.request_id)
         error.code, error.param = self._redact(error.code), self._redact(error.param)
         if error.response and (reported := error.response.error):
-            reported.message = self._redact(reported.message)
+            reported.message = self._redact(reported.message) or ""
 
     def _redact(self, text: str | None) -> str | None:
         return text and redact(text, [self._key, *secrets_in(self._attempt.headers)])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -46,7 +47,6 @@ class EventReader:
         self.last_sequence: int | None = None
         self.is_closing = False
         """Whether the answer is whole, though the stream has not ended."""
-        self._decode = decoder(expected.event_type)
         self._repair: EventRepair | None = None
         self._progress: list[bytes] = []
         self._chat: ChatStream | None = None
@@ -54,6 +54,11 @@ class EventReader:
             from respwire.chat import stream
 
             self._chat = stream.ChatStream(expected.endpoint)
+
+    @cached_property
+    def _decode(self) -> Callable[[bytes], Any]:
+        # A program that never streams need not build the decoder of all events.
+        return decoder(self.finisher.expected.event_type)
 
     def read(self, frames: Iterable[bytes]) -> Iterator[Any]:
         """The events in SSE frames. Each is taken into the reply only as it is handed out."""

@@ -131,7 +131,7 @@ def _plan(session: Session, body: dict[str, Any], options: Options, *, streaming
 
 @cache
 def _plain_event_type() -> Any:
-    return Event[Response]
+    return Event[Response]  # type: ignore[misc]  # mypy takes a subscript of a generic union only in an annotation.
 
 
 def _reply_types(vendor: Vendor) -> tuple[type[Response], Any]:

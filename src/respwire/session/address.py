@@ -46,7 +46,7 @@ class Address:
             raise ConfigError(f"{self._vendor.title} has no {name} endpoint.")
         url, fixed_query = self._url(endpoint.base_url or self._vendor.settings(model).base_url, endpoint.path, model)
         url = url.rpartition("/")[0] + suffix[2:] if suffix.startswith("..") else url + suffix
-        queries = "&".join(filter(None, (fixed_query, query and _encode_query(query))))
+        queries = "&".join(filter(None, (fixed_query, _encode_query(query) if query else "")))
         return f"{url}?{queries}" if queries else url
 
     def _build(self, base: str | None, path: str, model: str | None) -> tuple[str, str]:

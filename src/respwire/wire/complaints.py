@@ -69,7 +69,7 @@ def complaint_in(document: Any) -> Complaint:
         tuple(str(code) for code in codes if type(code) in (str, int) and code not in ("", "error", "failed")),
         param if isinstance(param, str) and param else None,
         request_id if isinstance(request_id, str) else None,
-        resets_at if type(resets_at) in (int, float) and 0 < resets_at < 1e11 else None,
+        resets_at if isinstance(resets_at, int | float) and 0 < resets_at < 1e11 else None,
     )
 
 

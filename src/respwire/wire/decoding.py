@@ -11,10 +11,12 @@ from respwire.wire.json import REFUSED, check_depth, load_object, mend
 T = TypeVar("T")
 
 
-@cache
-def decoder(annotation: Any) -> Callable[[bytes], Any]:
-    """The compiled decoder for a type, built on first use."""
+def _compile(annotation: Any) -> Callable[[bytes], Any]:
     return msgspec.json.Decoder(annotation, strict=False).decode
+
+
+decoder: Callable[[Any], Callable[[bytes], Any]] = cache(_compile)
+"""The compiled decoder for a type, built on first use."""
 
 
 def decode(data: bytes, struct: type[T]) -> T:

@@ -32,7 +32,7 @@ class _Unfit(Exception):
 class _Shape(NamedTuple):
     """What a type admits, by the kind of JSON value."""
 
-    tagged: dict[object, Any]
+    tagged: dict[str | int, Any]
     untagged: Any
     member: Any
 

@@ -16,7 +16,7 @@ def unroll(response: Json, split: Split = lambda text: [text]) -> Iterator[Json]
 
 
 def _events(response: Json, split: Split) -> Iterator[Json]:
-    opening = {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None, "error": None}
+    opening: Json = {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None, "error": None}
     yield {"type": "response.created", "response": response | opening}
     for index, item in enumerate(response.get("output") or ()):
         if isinstance(item, dict):

@@ -36,7 +36,10 @@ components:
     Verdict:
       description: The outcome of screening one side of a call.
       discriminator: {propertyName: type}
-      oneOf: [{$ref: "#/components/schemas/ModerationResult"}, {$ref: "#/components/schemas/ModerationFailure"}]
+      oneOf:
+        - {$ref: "#/components/schemas/ModerationResult"}
+        - {$ref: "#/components/schemas/ModerationResults"}
+        - {$ref: "#/components/schemas/ModerationFailure"}
 
     ModerationResult:
       description: A classifier's findings.
@@ -57,6 +60,15 @@ components:
           description: For each category, the media that were judged.
           type: object
           additionalProperties: {type: array, items: {type: string, enum: [text, image]}}
+        model: {type: string, description: The classifier's id.}
+
+    ModerationResults:
+      description: A classifier's findings, as the chat wire lists them.
+      type: object
+      required: [type]
+      properties:
+        type: {const: moderation_results}
+        results: {type: array, items: {$ref: "#/components/schemas/ModerationResult"}, description: The findings.}
         model: {type: string, description: The classifier's id.}
 
     ModerationFailure:

@@ -51,3 +51,16 @@ actions:
         type: object
         properties:
           upstream_inference_cost: {type: number, description: What the upstream charged.}
+  - target: $.components.schemas
+    update:
+      ParsedFile:
+        description: The text that was read out of an attached file, on the chat wire.
+        type: object
+        required: [type]
+        properties:
+          type: {const: file}
+          hash: {type: string, description: Identifies the file.}
+          name: {type: string, description: The file's name.}
+          content: {type: array, items: {type: object}, description: The parts that were read.}
+  - target: $.components.schemas.Annotation.oneOf
+    update: {$ref: "#/components/schemas/ParsedFile"}

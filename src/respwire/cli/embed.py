@@ -6,61 +6,58 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 
+from respwire.cli.connection import add_vendor_arguments, open_client
 from respwire.errors import ConfigError, Error
 
 if TYPE_CHECKING:
-    from respwire.client import Client
     from respwire.embeddings import Batch
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("input", type=Path, help="a UTF-8 file with one text, or one JSON object, on each line")
     parser.add_argument("-o", "--output", type=Path, required=True, help="the .npy file to write, a row for each line")
-    parser.add_argument("--model", required=True, help="the embedding model")
     parser.add_argument("--dimensions", type=int, help="the size of a vector (default: the model's own)")
     parser.add_argument("--field", help="read JSON Lines, and embed this field (default for .jsonl files: text)")
     parser.add_argument("--cache", type=Path, help="an SQLite file, with which a rerun sends only what is missing")
     parser.add_argument("--concurrency", type=int, default=4, help="requests at once (default: %(default)s)")
+    add_vendor_arguments(parser)
 
 
-def run(arguments: Namespace, client: Client) -> None:
-    embedder = client.embedder(arguments.model, dimensions=arguments.dimensions)
-    output: Path = arguments.output.resolve()
-    others = [path.resolve() for path in (arguments.input, arguments.cache) if path]
-    if output in others or (output.exists() and not output.is_file()):
+def run(arguments: Namespace) -> None:
+    source, cache, output = arguments.input, arguments.cache, arguments.output.resolve()
+    if output in (source.resolve(), cache and cache.resolve()) or (output.exists() and not output.is_file()):
         raise ConfigError(f"The output, {arguments.output}, must be a file other than the input and the cache.")
-    unfinished = output.with_name(f"{output.name}.{os.getpid()}.partial")
-    try:
-        texts = TextFile(arguments.input, arguments.field)
-        batches = embedder.stream(texts, sys.stderr.isatty(), arguments.cache, concurrency=arguments.concurrency)
-        with unfinished.open("wb") as file, closing(batches):
-            rows, width = _write_array(file, batches, embedder.embed([]).shape[1])
-        unfinished.replace(output)
-    except OSError as error:
-        raise ConfigError(f"{error.strerror}: {error.filename or output}") from error
-    except Error as error:
-        if error.position is not None:
-            error.args = (f"{arguments.input}, line {error.position + 1}: {error.message}",)
-        raise
-    finally:
-        unfinished.unlink(missing_ok=True)
+    field = arguments.field or ("text" if source.suffix.lower() in (".jsonl", ".ndjson") else None)
+    with open_client(arguments) as client, source.open("rb") as lines, _written_whole(output) as file:
+        embedder = client.embedder(arguments.model, dimensions=arguments.dimensions)
+        batches = embedder.stream(TextFile(lines, field), sys.stderr.isatty(), cache, concurrency=arguments.concurrency)
+        try:
+            with closing(batches):
+                rows, width = _write_array(file, batches, embedder.space.dimensions or 0)
+        except Error as error:
+            if error.position is not None:
+                error.args = (f"{source}, line {error.position + 1}: {error.message}",)
+            raise
     print(f"Wrote {rows:,} vectors of {width} to {arguments.output}, using {embedder.tokens.total:,} tokens.")
 
 
 class TextFile:
     """The texts of a file. The text at position n is always on line n + 1."""
 
-    def __init__(self, path: Path, field: str | None) -> None:
-        self._path = path
-        self._field = field or ("text" if path.suffix.lower() in (".jsonl", ".ndjson") else None)
+    def __init__(self, file: BinaryIO, field: str | None) -> None:
+        self._file = file
+        self._field = field
+        self._count = 0
         # A first reading finds a bad line before anything is paid for. A pipe can be read only once.
-        self._count = sum(1 for _ in self) if path.is_file() else 0
+        if file.seekable():
+            self._count = sum(1 for _ in self)
+            file.seek(0)
 
     def __length_hint__(self) -> int:
         return self._count
@@ -77,14 +74,13 @@ class TextFile:
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         # Only a line feed ends a line: other separators are part of the text.
-        with self._path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                if number == 1 and not line.endswith(b"\n") and b"\r" in line.rstrip():
-                    raise self._fault(number, "lines must end in LF or CRLF, not in CR alone")
-                try:
-                    yield number, line.decode("utf-8-sig").rstrip("\r\n")
-                except UnicodeDecodeError:
-                    raise self._fault(number, "it is not UTF-8. Save the file as UTF-8") from None
+        for number, line in enumerate(self._file, 1):
+            if number == 1 and not line.endswith(b"\n") and b"\r" in line.rstrip():
+                raise self._fault(number, "lines must end in LF or CRLF, not in CR alone")
+            try:
+                yield number, line.decode("utf-8-sig").rstrip("\r\n")
+            except UnicodeDecodeError:
+                raise self._fault(number, "it is not UTF-8. Save the file as UTF-8") from None
 
     def _field_of(self, line: str, number: int) -> str:
         try:
@@ -97,7 +93,20 @@ class TextFile:
         return text
 
     def _fault(self, number: int, problem: str) -> ConfigError:
-        return ConfigError(f"{self._path}, line {number}: {problem}.")
+        return ConfigError(f"{self._file.name}, line {number}: {problem}.")
+
+
+@contextmanager
+def _written_whole(path: Path) -> Iterator[BinaryIO]:
+    unfinished = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    try:
+        with unfinished.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
 
 
 def _write_array(file: BinaryIO, batches: Iterable[Batch], width: int) -> tuple[int, int]:
@@ -114,6 +123,4 @@ def _write_array(file: BinaryIO, batches: Iterable[Batch], width: int) -> tuple[
         file.write(batch.vectors.astype("<f4", copy=False).data)
         rows, width = rows + len(batch.vectors), batch.vectors.shape[1]
     write_header()
-    file.flush()
-    os.fsync(file.fileno())
     return rows, width

@@ -1,6 +1,7 @@
 """Vectors for one text or for millions. Importing this package imports numpy."""
 
-from respwire.embeddings.embedder import AsyncEmbedder, Batch, Embedder
+from respwire.embeddings.block import Batch
+from respwire.embeddings.embedder import AsyncEmbedder, Embedder
 from respwire.embeddings.reply import EmbeddingReply
 from respwire.embeddings.space import Space
 

@@ -1,13 +1,26 @@
 """Consecutive texts and the array that their vectors go into."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from respwire.embeddings.decoding import Vectors
 
 _ROWS_PER_COPY = 1024
 """Copying rows within an array goes through a temporary one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Consecutive texts of a stream, with their vectors."""
+
+    start: int
+    """The position of the first text."""
+    texts: list[str] = field(repr=False)
+    vectors: Vectors
+    """One float32 row for each text."""
 
 
 class Block:
@@ -19,7 +32,7 @@ class Block:
         self.rows: dict[str, int] = {}
         """The row at which each text first stands."""
         self._firsts = np.array([self.rows.setdefault(text, row) for row, text in enumerate(texts)], np.intp)
-        self._uses = np.bincount(self._firsts)
+        self._uses = np.bincount(self._firsts, minlength=len(texts))
         self._filled = np.zeros(len(texts), np.bool_)
         self._vectors: Vectors | None = None
         self.lacking = len(self.rows)
@@ -28,7 +41,7 @@ class Block:
         return [self.start + self.rows[text] for text in texts]
 
     def unfilled(self) -> list[str]:
-        return [self.texts[row] for row in np.flatnonzero(self._uses) if not self._filled[row]]
+        return [self.texts[row] for row in np.flatnonzero((self._uses > 0) & ~self._filled).tolist()]
 
     def fill(self, texts: Sequence[str], vectors: Vectors) -> int:
         """Put vectors in their places, and say how many rows they settle."""
@@ -38,7 +51,7 @@ class Block:
         self.lacking -= len(rows)
         return int(self._uses[rows].sum())
 
-    def embedded(self) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
+    def embedded(self) -> NDArray[np.bool_]:
         """For each row, whether it has its vector."""
         return self._filled[self._firsts]
 

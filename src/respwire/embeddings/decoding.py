@@ -1,6 +1,5 @@
 """Reads a reply's vectors into an array, and refuses a reply that could put a wrong vector on a text."""
 
-import binascii
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -95,7 +94,7 @@ def _values(embedding: msgspec.Raw, position: int, encoding: object) -> NDArray[
         if isinstance(values, list):
             return values
         packed = pybase64.b64decode(values, validate=True)
-    except (*REFUSED, binascii.Error, ValueError) as error:
+    except (*REFUSED, ValueError) as error:
         raise _fault(position, "finite numbers or base64", f"something else: {error}") from None
     if encoding == "base64_int8":
         return np.frombuffer(packed, np.int8)

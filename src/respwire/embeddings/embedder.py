@@ -1,19 +1,16 @@
 """The embedder: any number of texts into one space."""
 
 from collections.abc import AsyncGenerator, Generator, Iterable, Iterator
-from contextlib import aclosing
-from dataclasses import dataclass, field
 from operator import length_hint
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from respwire.blocking import finish, iterate
-from respwire.embeddings.block import Block
+from respwire.embeddings.block import Batch, Block
 from respwire.embeddings.decoding import Vectors
 from respwire.embeddings.inputs import checked_texts
-from respwire.embeddings.job import Job
+from respwire.embeddings.job import CachePath, Job
 from respwire.embeddings.sender import Sender
 from respwire.embeddings.sizing import runs
 from respwire.embeddings.space import Space
@@ -21,19 +18,6 @@ from respwire.session import Session
 from respwire.tokens import Tokens
 
 CONCURRENCY = 4
-
-CachePath = str | PathLike[str] | None
-
-
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """Consecutive texts of a stream, with their vectors."""
-
-    start: int
-    """The position of the first text."""
-    texts: list[str] = field(repr=False)
-    vectors: Vectors
-    """One float32 row for each text."""
 
 
 class _Embedder:
@@ -54,17 +38,14 @@ class _Embedder:
         job, block = Job(self._sender, concurrency), Block(0, list(checked_texts(texts)))
         if not block.texts:
             return np.empty((0, self._sender.width or self._sender.endpoint.dimensions or 0), np.float32)
-        async for _ in job.run(iter([block]), len(block.texts), progress, cache):
-            pass
-        return block.result(self._sender.width or 0)
+        [batch] = [batch async for batch in job.run(iter([block]), len(block.texts), progress, cache)]
+        return batch.vectors
 
-    async def _stream(
+    def _stream(
         self, texts: Iterable[str], progress: bool, cache: CachePath, concurrency: int
     ) -> AsyncGenerator[Batch, None]:
-        job, blocks = Job(self._sender, concurrency), self._blocks(checked_texts(texts))
-        async with aclosing(job.run(blocks, length_hint(texts) or None, progress, cache)) as finished:
-            async for block in finished:
-                yield Batch(block.start, block.texts, block.result(self._sender.width or 0))
+        blocks = self._blocks(checked_texts(texts))
+        return Job(self._sender, concurrency).run(blocks, length_hint(texts) or None, progress, cache)
 
     def _blocks(self, texts: Iterator[str]) -> Iterator[Block]:
         start = 0

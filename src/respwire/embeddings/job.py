@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from respwire.embeddings.backlog import Backlog, Parcel
-from respwire.embeddings.block import Block
+from respwire.embeddings.block import Batch, Block
 from respwire.embeddings.decoding import Vectors
 from respwire.embeddings.inputs import checked_count
 from respwire.embeddings.sender import Sender
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _TEXTS_PER_LOOKUP = 500
 
+CachePath = str | PathLike[str] | None
 Outcome = tuple[Parcel, Vectors | BaseException]
 
 
@@ -48,14 +49,15 @@ class Job:
         self._bar: tqdm[Any] | None = None
 
     async def run(
-        self, blocks: Iterator[Block], total: int | None, progress: bool, cache: str | PathLike[str] | None
-    ) -> AsyncGenerator[Block, None]:
+        self, blocks: Iterator[Block], total: int | None, progress: bool, cache: CachePath
+    ) -> AsyncGenerator[Batch, None]:
         """Yield each block once it is filled. After a failure nothing more is sent, but what was sent is awaited."""
         async with AsyncExitStack() as cleanup:
             await self._set_up(cleanup, total, progress, cache)
             while True:
                 if self._open and not self._open[0].lacking:
-                    yield self._open.popleft()
+                    block = self._open.popleft()
+                    yield Batch(block.start, block.texts, block.result(self._sender.width or 0))
                 elif await self._start_more(blocks):
                     continue
                 elif self._backlog.in_flight:
@@ -66,9 +68,7 @@ class Job:
             self._attach_paid_vectors(failure)
             raise failure
 
-    async def _set_up(
-        self, cleanup: AsyncExitStack, total: int | None, progress: bool, cache: str | PathLike[str] | None
-    ) -> None:
+    async def _set_up(self, cleanup: AsyncExitStack, total: int | None, progress: bool, cache: CachePath) -> None:
         if cache is not None:
             from respwire.embeddings.cache import Cache
 

@@ -29,7 +29,8 @@ class EmbeddingReply:
     @cached_property
     def data(self) -> list[Embedding]:
         """The vectors as lists of floats, in input order, whatever form they came in."""
-        return [Embedding(index=index, embedding=values) for index, values in enumerate(self.vectors.tolist())]
+        rows = enumerate(self.vectors.tolist())
+        return [Embedding(object="embedding", index=index, embedding=values) for index, values in rows]
 
     @cached_property
     def usage(self) -> EmbeddingUsage | None:

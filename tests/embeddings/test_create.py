@@ -1,0 +1,107 @@
+import pickle
+from base64 import b64encode
+
+import numpy as np
+import pytest
+
+import respwire
+from respwire.testing import Reply
+from respwire_vendors import mistral, openai, perplexity
+from tests.embeddings.model import are_right
+
+TEXTS = ["secret one", "secret two", "secret three"]
+
+
+def packed(values, dtype="<f4"):
+    return b64encode(np.array(values, dtype)).decode()
+
+
+def rows(*embeddings, indexes=(0, 1, 2)):
+    return {"data": [{"index": index, "embedding": row} for index, row in zip(indexes, embeddings, strict=False)]}
+
+
+def test_rows_come_in_input_order_with_the_usage(connect, vendor):
+    reply = connect(openai).embeddings.create(model="m", input=TEXTS)
+    assert vendor.requests[0].json == {"model": "m", "input": TEXTS, "encoding_format": "base64"}
+    for copy in (reply, pickle.loads(pickle.dumps(reply))):
+        assert are_right(copy.vectors, TEXTS)
+        assert [row.embedding for row in copy.data] == reply.vectors.tolist()
+        assert copy.tokens.input == copy.tokens.total == copy.usage.prompt_tokens == 3
+
+
+def test_floats_are_not_asked_for_and_the_size_takes_the_vendors_name(connect, vendor):
+    vendor.script(Reply.vectors([[1, 2]]))
+    assert connect(mistral).embeddings.create(model="m", input="a", dimensions=2).vectors.tolist() == [[1, 2]]
+    assert vendor.requests[0].json == {"model": "m", "input": "a", "output_dimension": 2}
+
+
+@pytest.mark.parametrize(("given", "count"), [([1, 2, 3], 1), ([[1, 2], [3]], 2), (np.array(["a", "b"]), 2)])
+def test_token_arrays_and_columns_are_inputs(connect, vendor, given, count):
+    vendor.script(Reply.vectors([[1.0]] * count))
+    assert connect().embeddings.create(model="m", input=given).vectors.shape == (count, 1)
+
+
+@pytest.mark.parametrize(
+    ("source", "params", "embedding", "values"),
+    [
+        (openai, {}, [0.5, -1], [0.5, -1]),
+        (openai, {}, packed([0, 1, 0, 0]), [0, 1, 0, 0]),
+        (openai, {}, packed([0.5, -0.5, 0.5, 0.5], "<f8"), [0.5, -0.5, 0.5, 0.5]),
+        (perplexity, {}, packed([-128, -1, 0, 127], "i1"), [-128, -1, 0, 127]),
+        (perplexity, {"encoding_format": "base64_binary"}, packed([3], "u1"), [1, 1, 0, 0, 0, 0, 0, 0]),
+    ],
+)
+def test_wire_forms(connect, vendor, source, params, embedding, values):
+    vendor.script(Reply.raw({"data": [{"embedding": embedding}]}))
+    assert connect(source).embeddings.create(model="m", input="a", **params).vectors.tolist() == [values]
+
+
+def test_base64_may_have_escaped_slashes(connect, vendor):
+    vendor.script(Reply.raw(rb'{"data": [{"embedding": "AAAAPwAAAL\/\/\/38\/"}]}'))
+    assert connect(openai).embeddings.create(model="m", input="a").vectors.shape == (1, 3)
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        (rows([1], [1], indexes=(0, 2)), "Expected 3 vectors.*got 2.*position 1"),
+        (rows([1], [1], [1], [1], indexes=(0, 1, 2, 3)), "Expected 3 vectors.*got 4"),
+        (rows([1], [1], [1], indexes=(0, 1, 1)), "0 to 2 once, got 1 in row 2.*position 2"),
+        (rows([1], [1], [1], indexes=(1, 2, 3)), "got 3 in row 2.*position 0"),
+        (rows([1], [1], [1], indexes=(0, 1, -1)), "got -1 in row 2"),
+        (rows([1], [1], [1], indexes=(0, 1.5, 2)), "got 1.5 in row 1"),
+        (rows([1], [1], [1], indexes=(0, TEXTS[1], 2)), "got a str in row 1"),
+        (rows([1, 2], [1, 2], [1]), "Expected 2 values.*position 2, got 1"),
+        (rows([], [], []), "position 0, got 0"),
+        (rows([1], [None], [1]), "position 1.*null"),
+        (rows([1], [1e39], [1]), "position 1, got inf"),
+        (rows([1], [1], packed([np.nan])), "position 2, got nan"),
+        (rows([1], TEXTS[1], [1]), "base64.*position 1"),
+        (rows([1], "AAAA", [1]), "position 1, got 3 bytes"),
+        (rows([1], None, [1]), "position 1"),
+        ('{"data": [{"embedding": [1]}, {"index": 1, "embedding": [NaN]}, {"index": 2}]}', "position 1"),
+        ({"object": "list"}, "not a list of embeddings"),
+        ('{"data": [{"embedding": ' + "[" * 100_000, "nested deeper"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+@pytest.mark.parametrize("mode", ["sync"])
+def test_a_doubtful_reply_is_refused_without_the_texts(connect, vendor, body, words):
+    vendor.script(Reply.raw(body))
+    with pytest.raises(respwire.ProtocolError, match=words) as caught:
+        connect().embeddings.create(model="m", input=TEXTS)
+    assert "secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize("params", [{"dimensions": 2}, {"extra_body": {"dimensions": 2}}])
+def test_a_server_that_ignores_dimensions_is_an_error(connect, vendor, params):
+    vendor.script(Reply.vectors([[1, 2, 3]]))
+    with pytest.raises(respwire.ProtocolError, match=r"Expected 2 values.*got 3.*ignores `dimensions`"):
+        connect().embeddings.create(model="m", input="a", **params)
+
+
+@pytest.mark.parametrize("params", [{}, {"input": []}, {"input": ["a", ""]}, {"input": "a", "dimension": 2}])
+def test_a_bad_request_is_not_sent(connect, vendor, params):
+    with pytest.raises(respwire.ConfigError):
+        connect().embeddings.create(model="m", **params)
+    assert not vendor.requests

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+import respwire
+
+
+@pytest.fixture
+def client(server):
+    with server.vendor.Client(base_url=server.embeddings_url) as client:
+        yield client
+
+
+def test_3000_vectors_match_those_from_single_requests(client, server):
+    texts = [str(number) for number in range(3000)]  # Short, since the model's time goes by the token.
+    vectors = client.embedder(server.embedding_model).embed(texts)
+    singles = np.concatenate([client.embeddings.create(model=server.embedding_model, input=t).vectors for t in texts])
+    print(f"{server.id}: the largest difference is {np.abs(vectors - singles).max():.1e}")
+    np.testing.assert_allclose(vectors, singles, atol=1e-3)
+    assert (vectors @ singles.T).argmax(axis=1).tolist() == list(range(3000))
+
+
+def test_a_text_that_is_too_long_is_named(client, server):
+    embedder = client.embedder(server.embedding_model)
+    texts = ["short", "word " * 300, "also short"]
+    assert embedder.embed(texts).shape == (3, 384)
+    with pytest.raises(respwire.ContextLengthError, match="position 3"):
+        embedder.embed([*texts, "word " * 600, "last"])
+
+
+def test_a_size_that_the_server_ignores_is_an_error(client, server):
+    with pytest.raises(respwire.Error, match="dimensions"):
+        client.embedder(server.embedding_model, dimensions=1000).embed(["short"])

@@ -1,0 +1,47 @@
+"""Measures the CPU time and memory of respwire and of other clients, against a server on loopback."""
+
+import argparse
+import os
+import platform
+import re
+import sys
+
+from benchmarks.chart import chart
+from benchmarks.peers import PEERS, ROOT
+from benchmarks.report import Results, tables
+from benchmarks.rows import ROWS
+from benchmarks.run import run, serving, versions
+from scripts.local_servers import SetupError
+
+PAGE = ROOT / "docs" / "performance.md"
+_FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS), metavar="ROW", help=", ".join(ROWS))
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS), metavar="PEER", help=", ".join(PEERS))
+    parser.add_argument("--seconds", type=float, default=2, help="how long each measurement repeats its work")
+    parser.add_argument("--write", action="store_true", help="put the tables and the chart into docs/performance.md")
+    options = parser.parse_args()
+
+    used = {name: versions(PEERS[name]) for name in options.peers}
+    results: Results = {}
+    with serving() as server:
+        for row in options.rows:
+            for peer in options.peers:
+                figures = results[row, peer] = run(PEERS[peer], ROWS[row], server, options.seconds)
+                if figures:
+                    print(f"{row}, {peer}: {figures['seconds'] * 1000:.2f} ms", file=sys.stderr)
+    text = f"{tables(results, used)}\n\nMeasured on {platform.system()} {platform.machine()}, {os.cpu_count()} cores.\n"
+    print(text)
+    if options.write:
+        PAGE.write_text(_FIGURES.sub(lambda _: text, PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+        PAGE.with_suffix(".svg").write_text(chart(results), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except SetupError as error:
+        sys.exit(str(error))

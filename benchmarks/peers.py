@@ -1,0 +1,103 @@
+"""The clients that are compared, and the environments that they run in."""
+
+import asyncio
+import hashlib
+import subprocess
+import sys
+import tomllib
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from benchmarks.rows import Row
+from scripts.local_servers.cache import CACHE, once
+
+ROOT = Path(__file__).parent.parent
+
+_PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+_OURS = (*_PROJECT["dependencies"], *_PROJECT["optional-dependencies"]["fast"])
+_SDK = "openai[aiohttp]==3.77.0"
+
+
+@dataclass(frozen=True)
+class Environment:
+    name: str
+    requirements: tuple[str, ...]
+    python: str | None = None
+    """A version to take from conda-forge, in place of the running one."""
+
+
+MAIN = Environment("main", (*_OURS, _SDK))
+NEWER = Environment("python-3.14", (*_OURS, _SDK, "openresponses-client==0.0.2"), python="3.14")
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    title: str
+    environment: Environment
+    packages: tuple[str, ...]
+    """Those whose versions are reported."""
+    module: str
+    """In `benchmarks.clients`."""
+    alone: str = "Sync"
+    concurrent: str = "Async"
+    """The module's classes for one request at a time, and for many."""
+
+    def client(self, row: Row) -> str:
+        return self.concurrent if row.concurrency > 1 else self.alone
+
+
+_STACK = ("httpx", "httptools", "msgspec")
+_LITELLM = Environment("litellm", ("litellm==1.115.1", "numpy"))
+_PYDANTIC_AI = Environment("pydantic-ai", ("pydantic-ai-slim[openai]==2.85.0", "numpy"))
+
+PEERS = {
+    peer.name: peer
+    for peer in (
+        Peer("respwire", "respwire", MAIN, _STACK, "ours"),
+        Peer("fast", "respwire, `fast=True`", MAIN, ("httpx-aiohttp", "aiohttp"), "ours", "Fast", "Fast"),
+        Peer("sdk", "Official SDK", MAIN, ("openai",), "official"),
+        Peer("sdk-aiohttp", "SDK with aiohttp", MAIN, ("openai", "aiohttp"), "official", "Aiohttp", "Aiohttp"),
+        Peer("litellm", "LiteLLM", _LITELLM, ("litellm",), "lite"),
+        Peer("pydantic-ai", "pydantic-ai", _PYDANTIC_AI, ("pydantic-ai-slim",), "pydantic_agents", "Async"),
+        Peer("bare", "Bare httpx + msgspec", MAIN, ("httpx", "msgspec"), "bare"),
+        Peer("respwire-3.14", "respwire", NEWER, _STACK, "ours"),
+        Peer("fast-3.14", "respwire, `fast=True`", NEWER, ("httpx-aiohttp", "aiohttp"), "ours", "Fast", "Fast"),
+        Peer("sdk-3.14", "Official SDK", NEWER, ("openai",), "official"),
+        Peer("openresponses", "openresponses-client", NEWER, ("openresponses-client",), "open_responses", "Async"),
+    )
+}
+
+
+@cache
+def interpreter(environment: Environment) -> Path:
+    """The Python of an environment, which is made in the cache folder on first use."""
+
+    def install(folder: Path) -> None:
+        base = _conda_python(environment.python) if environment.python else sys.executable
+        subprocess.run([base, "-m", "venv", "--clear", folder], check=True)
+        pip = ["-m", "pip", "install", "--quiet", "--only-binary", ":all:", *environment.requirements]
+        subprocess.run([folder / "bin" / "python", *pip], check=True)
+
+    digest = hashlib.sha256(repr((environment, sys.version)).encode()).hexdigest()[:8]
+    return once(f"bench-{environment.name}-{digest}", f"installing {environment.name}", install) / "bin" / "python"
+
+
+def _conda_python(version: str) -> Path:
+    # In a process of its own, since a child's peak memory starts from its parent's.
+    with ProcessPoolExecutor(1) as pool:
+        folder = once(f"python-{version}", "installing Python", lambda to: pool.submit(_fetch, version, to).result())
+    return folder / "bin" / "python"
+
+
+def _fetch(version: str, prefix: Path) -> None:
+    import rattler
+
+    async def install() -> None:
+        spec = f"python {version}.* *_cp{version.replace('.', '')}"
+        records = await rattler.solve(["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect())
+        await rattler.install(records, prefix, cache_dir=CACHE / "packages", show_progress=False)
+
+    asyncio.run(install())

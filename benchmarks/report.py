@@ -1,0 +1,84 @@
+"""Writes the figures as Markdown tables."""
+
+from collections.abc import Callable, Iterable
+
+from benchmarks.peers import NEWER, PEERS, Peer
+from benchmarks.rows import ROWS, Row
+from benchmarks.run import Figures
+
+Results = dict[tuple[str, str], Figures]
+"""By the names of a row and a peer."""
+
+_ABSENT = "n/a"
+
+
+def ratio(results: Results, row: Row, peer: str, to: str = "sdk") -> float | None:
+    """How many times less a peer spends than another."""
+    own, other = results.get((row.name, peer)), results.get((row.name, to))
+    return other["seconds"] / own["seconds"] if own and other else None
+
+
+def tables(results: Results, versions: dict[str, dict[str, str]]) -> str:
+    rows = [row for row in ROWS.values() if any(name == row.name for name, _ in results)]
+    peers = [PEERS[name] for name in versions]
+    newer = [peer for peer in peers if peer.environment is NEWER]
+    usual = [peer for peer in peers if peer not in newer]
+    main = [row for row in rows if row.table == "main"]
+    warm = [row for row in main if not row.cold]
+    scaling = [row for row in rows if row.table == "scaling"]
+
+    def grid(rows: list[Row], peers: list[Peer], cell: Callable[[Row, Figures], str]) -> str:
+        def cells(row: Row) -> list[str]:
+            return [cell(row, found) if (found := results.get((row.name, peer.name))) else _ABSENT for peer in peers]
+
+        return _table([peer.title for peer in peers], [[row.title, *cells(row)] for row in rows])
+
+    def time(row: Row, figures: Figures) -> str:
+        return _milliseconds(figures["seconds"])
+
+    sections = {
+        "Times less than the official SDK": _ratios(results, main) if "sdk" in versions else "",
+        "CPU time in ms (wall time for process start)": grid(main, usual, time),
+        "The same on Python 3.14": grid(main, newer, time),
+        "CPU time for each stream in ms, as concurrency grows": grid(
+            scaling, usual, lambda row, figures: _milliseconds(figures["seconds"] / row.concurrency)
+        ),
+        "Each event's delay in ms: median / 99th percentile": grid(
+            [row for row in main if row.paced],
+            usual,
+            lambda row, figures: f"{_milliseconds(figures['median_delay'])} / {_milliseconds(figures['p99_delay'])}",
+        ),
+        "Peak memory of the process in MiB": grid(
+            warm, usual, lambda row, figures: f"{figures['peak_bytes'] / 2**20:.0f}"
+        ),
+        "Versions": _table(
+            ["Runs on"],
+            [[peer.title, ", ".join(map(" ".join, versions[peer.name].items()))] for peer in peers],
+        ),
+    }
+    return "\n\n".join(f"### {title}\n\n{table}" for title, table in sections.items() if table)
+
+
+def _ratios(results: Results, rows: list[Row]) -> str:
+    def times(value: float | None) -> str:
+        return _ABSENT if value is None else f"{value:.1f}"
+
+    lines = []
+    for row in rows:
+        target = f"{row.target or _ABSENT}" + (f" ({row.fast_target} with `fast=True`)" if row.fast_target else "")
+        lines.append([row.title, *(times(ratio(results, row, peer)) for peer in ("respwire", "fast", "bare")), target])
+    return _table([*(PEERS[name].title for name in ("respwire", "fast", "bare")), "Target"], lines)
+
+
+def _table(columns: list[str], lines: list[list[str]]) -> str:
+    def line(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    if not (columns and lines):
+        return ""
+    return "\n".join([line(["", *columns]), line(["---"] * (len(columns) + 1)), *map(line, lines)])
+
+
+def _milliseconds(seconds: float) -> str:
+    value = seconds * 1000
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"

@@ -1,0 +1,141 @@
+"""What the clients send and the server answers. Replies carry the fields that real ones do."""
+
+import base64
+import json
+import time
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from random import Random
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+
+QUESTION = "What is the capital of Peru?"
+ANSWER = "The capital of Peru is Lima."
+
+_STAMP = "#" * 16
+
+
+class Reply(NamedTuple):
+    content_type: str
+    pieces: Iterable[bytes]
+    """Each is sent as one HTTP chunk."""
+    paced: bool = False
+
+
+def history(items: int) -> list[Json]:
+    """Turns of a question, a call, its output and an answer."""
+    sentence = "The quick brown fox jumps over the lazy dog. "
+    turns = [
+        [
+            {"role": "user", "content": [{"type": "input_text", "text": sentence * 3}]},
+            {"type": "function_call", "call_id": f"call_{turn}", "name": "look_up", "arguments": '{"city": "Lima"}'},
+            {"type": "function_call_output", "call_id": f"call_{turn}", "output": sentence * 4},
+            _message(sentence * 5) | {"id": f"msg_{turn}"},
+        ]
+        for turn in range(items // 4)
+    ]
+    return [item for turn in turns for item in turn]
+
+
+def texts(count: int) -> list[str]:
+    return [f"Paragraph {number} of a long report on the rivers of Peru." for number in range(count)]
+
+
+def sent_at(delta: str) -> float:
+    """When the server sent a delta of a paced stream, on the clock of `time.monotonic`, which processes share."""
+    return float(delta)
+
+
+def _message(text: str) -> Json:
+    return {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [_part(text)]}
+
+
+def _part(text: str) -> Json:
+    return {"type": "output_text", "text": text, "annotations": [], "logprobs": []}
+
+
+def _response(text: str | None) -> Json:
+    usage = {
+        "input_tokens": 14,
+        "input_tokens_details": {"cached_tokens": 0},
+        "output_tokens": 8,
+        "output_tokens_details": {"reasoning_tokens": 0},
+        "total_tokens": 22,
+    }
+    unset = "error incomplete_details instructions max_output_tokens max_tool_calls previous_response_id"
+    return dict.fromkeys([*unset.split(), "prompt_cache_key", "safety_identifier"]) | {
+        "id": "resp_" + "0" * 48,
+        "object": "response",
+        "created_at": 1790000000,
+        "completed_at": 1790000001 if text else None,
+        "status": "completed" if text else "in_progress",
+        "model": "gpt-5",
+        "output": [_message(text)] if text else [],
+        "usage": usage if text else None,
+        "background": False,
+        "parallel_tool_calls": True,
+        "reasoning": {"effort": "low", "summary": None},
+        "service_tier": "default",
+        "store": True,
+        "temperature": 1.0,
+        "top_p": 1.0,
+        "top_logprobs": 0,
+        "text": {"format": {"type": "text"}, "verbosity": "medium"},
+        "tool_choice": "auto",
+        "tools": [],
+        "truncation": "disabled",
+        "metadata": {},
+    }
+
+
+@cache
+def _frames(deltas: int, delta: str) -> list[bytes]:
+    text = delta.replace("#", "0") * deltas
+    place = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
+    events: list[tuple[str, Json]] = [
+        ("created", {"response": _response(None)}),
+        ("in_progress", {"response": _response(None)}),
+        ("output_item.added", {"output_index": 0, "item": _message("") | {"status": "in_progress", "content": []}}),
+        ("content_part.added", place | {"part": _part("")}),
+        *[("output_text.delta", place | {"delta": delta, "logprobs": [], "obfuscation": "k3JxQ9"})] * deltas,
+        ("output_text.done", place | {"text": text, "logprobs": []}),
+        ("content_part.done", place | {"part": _part(text)}),
+        ("output_item.done", {"output_index": 0, "item": _message(text)}),
+        ("completed", {"response": _response(text)}),
+    ]
+    return [
+        b"event: response.%b\ndata: %b\n\n"
+        % (name.encode(), _encode({"type": f"response.{name}", "sequence_number": number} | fields))
+        for number, (name, fields) in enumerate(events)
+    ]
+
+
+def _stamped(frames: list[bytes]) -> Iterator[bytes]:
+    for frame in frames:
+        yield frame.replace(_STAMP.encode(), b"%016.6f" % time.monotonic())
+
+
+@cache
+def _vectors(count: int, dimensions: int, packed: bool) -> bytes:
+    random = Random(0)
+    rows = [array("f", [random.gauss(0, 0.03) for _ in range(dimensions)]) for _ in range(count)]
+    written = [base64.b64encode(row).decode() if packed else [round(value, 9) for value in row] for row in rows]
+    data = [{"object": "embedding", "index": index, "embedding": row} for index, row in enumerate(written)]
+    usage = {"prompt_tokens": 12 * count, "total_tokens": 12 * count}
+    return _encode({"object": "list", "model": "text-embedding-3-small", "data": data, "usage": usage})
+
+
+def _encode(document: Json) -> bytes:
+    return json.dumps(document, separators=(",", ":")).encode()
+
+
+REPLIES: dict[str, Callable[[bytes], Reply]] = {
+    "answer": lambda request: Reply("application/json", [_encode(_response(ANSWER))]),
+    "short": lambda request: Reply("text/event-stream", _frames(60, " word")),
+    "long": lambda request: Reply("text/event-stream", _frames(1500, " word")),
+    "paced": lambda request: Reply("text/event-stream", _stamped(_frames(300, _STAMP)), paced=True),
+    "vectors": lambda request: Reply("application/json", [_vectors(400, 1536, b"base64" in request)]),
+}
+"""From a request's body to its reply. A client picks one with the first segment of its base URL's path."""

@@ -4,7 +4,6 @@ msgspec decodes most types alone, and faster. The builders serve the rest, such 
 pydantic model inside a Struct.
 """
 
-import sys
 from collections import abc
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,15 +20,9 @@ import msgspec
 
 from respwire.structured.faults import Misfit, unsupported
 from respwire.structured.keywords import BUILD, Schema
-from respwire.structured.loaders import (
-    USER_REFUSALS,
-    Loader,
-    from_msgspec,
-    msgspec_loader,
-    pydantic_loader,
-    refused_by_user,
-)
+from respwire.structured.loaders import USER_REFUSALS, Loader, from_msgspec, msgspec_loader, refused_by_user
 from respwire.structured.members import Member, class_description, class_members
+from respwire.structured.pydantic_types import describe_pydantic, is_pydantic
 
 _SCALARS = (NoneType, bool, int, float, str, bytes, bytearray, date, datetime, time, timedelta, UUID, Decimal)
 _COLLECTIONS: dict[Any, Callable[[Any], Any]] = {
@@ -47,7 +40,7 @@ def describe_type(hint: Any) -> tuple[Schema, Loader | None]:
     """A type's schema, and the loader that can stand in for all its builders, if there is one."""
     describer = Describer()
     schema = describer.document(describer.describe(hint, "$"))
-    if _is_pydantic(hint):
+    if is_pydantic(hint):
         return schema, describer.last_pydantic_loader
     if describer.suits_msgspec:
         with suppress(TypeError, NameError):
@@ -90,7 +83,7 @@ class Describer:
     def _describe(self, hint: Any, path: str) -> Schema:
         hint = NoneType if hint is None else hint
         origin, arguments = get_origin(hint) or hint, get_args(hint)
-        if _is_pydantic(hint):
+        if is_pydantic(hint):
             return self._pydantic(hint, path)
         if origin is Annotated:
             return self._annotated(arguments[0], arguments[1:], path)
@@ -178,31 +171,16 @@ class Describer:
         return schema
 
     def _pydantic(self, hint: Any, path: str) -> Schema:
-        import pydantic
-
         self.suits_msgspec = False
         if isinstance(hint, type) and hint in self._known:
             return self._known[hint]
-        try:
-            adapter = pydantic.TypeAdapter(hint)
-            schema = adapter.json_schema(ref_template=f"#/$defs/{len(self._definitions)}/{{model}}")
-        except (pydantic.PydanticUserError, pydantic.PydanticUndefinedAnnotation) as error:
-            raise unsupported(path, f"has no schema: {error.message}", "Use a type that JSON can hold") from None
+        schema, load = describe_pydantic(hint, f"#/$defs/{len(self._definitions)}", path)
         self._definitions.append(schema.pop("$defs", {}))
-        load = self.last_pydantic_loader = pydantic_loader(adapter)
+        self.last_pydantic_loader = load
         schema[BUILD] = _on_json(load)
         if isinstance(hint, type):
             self._known[hint] = schema
         return schema
-
-
-def _is_pydantic(hint: Any) -> bool:
-    """Whether only pydantic knows all that this type demands."""
-    if "pydantic" not in sys.modules:
-        return False
-    if get_origin(hint) is Annotated:
-        return any(type(note).__module__.startswith(("pydantic", "annotated_types")) for note in hint.__metadata__)
-    return hasattr(hint, "__get_pydantic_core_schema__") or hasattr(hint, "__pydantic_validator__")
 
 
 def _scalar(cls: type, metas: list[msgspec.Meta]) -> Schema:

@@ -70,7 +70,8 @@ def constraints(node: Schema, dialect: Dialect, *, enforceable: bool) -> Schema:
             kept[keyword] = value
         else:
             told.append(f"{keyword}: {value if keyword == 'pattern' else msgspec.json.encode(value).decode()}")
-    if description := " ".join(filter(None, (node.get("description"), told and f"({', '.join(told)})"))):
+    note = f" ({', '.join(told)})" if told else ""
+    if description := f"{node.get('description') or ''}{note}".strip():
         kept["description"] = description
     return kept
 

@@ -15,7 +15,6 @@ USER_REFUSALS = (ValueError, TypeError, AssertionError, ArithmeticError)
 
 _QUOTES_THE_VALUE = re.compile(r"(Invalid enum value|Invalid value|Object contains unknown field).*", re.DOTALL)
 _PATH_STEP = re.compile(r"\[(\d+)\]|\.(?!\.*\])([^.\[]+)|\[\.\.\.\]")
-_PYDANTIC_QUOTES = {"error", "tag", "reason"}
 
 
 def refused_by_user(error: BaseException) -> Misfit:
@@ -41,21 +40,6 @@ def from_msgspec(error: msgspec.ValidationError) -> Misfit:
     path = [int(index) if index else name or ... for index, name in _PATH_STEP.findall(place.rstrip("`"))]
     cause = refused_by_user(error.__cause__).cause if error.__cause__ else _QUOTES_THE_VALUE.sub(r"\1", detail)
     return Misfit(cause, path, detail)
-
-
-def pydantic_loader(adapter: Any) -> Loader:
-    from pydantic import ValidationError
-
-    def load(data: bytes) -> Any:
-        try:
-            return adapter.validate_json(data)
-        except ValidationError as error:
-            first = error.errors()[0]
-            # Only pydantic's own errors have a `url`. The others are worded by the user.
-            quotes = "url" not in first or _PYDANTIC_QUOTES & first.get("ctx", {}).keys()
-            raise Misfit(first["type"] if quotes else first["msg"], first["loc"], first["msg"]) from None
-
-    return load
 
 
 def schema_loader(schema: dict[str, Any]) -> Loader:

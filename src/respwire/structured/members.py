@@ -17,7 +17,7 @@ class Member(msgspec.Struct):
     """Its name in JSON."""
     hint: Any
     required: bool
-    default: Any = msgspec.NODEFAULT
+    default: Any = inspect.Parameter.empty
     description: str | None = None
 
 

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, Literal
 
-import msgspec
-
 from respwire.testing import wires
 from respwire.testing.request import SeenRequest
 from respwire.wire.draft import Json
@@ -56,7 +54,7 @@ class Reply:
     @classmethod
     def calls(cls, *calls: tuple[str, Mapping[str, object] | str]) -> Reply:
         """A turn of function calls, each a name and its arguments: a mapping, or the JSON text itself."""
-        return cls.items(*(_call(name, arguments) for name, arguments in calls))
+        return cls(lambda request: wires.generation(request, [_call(request, *call) for call in calls], {}))
 
     @classmethod
     def vectors(cls, rows: Iterable[Iterable[float]] | None = None) -> Reply:
@@ -108,13 +106,13 @@ def _message(part: Json) -> Json:
     return {"type": "message", "id": "msg_scripted", "role": "assistant", "status": "completed", "content": [part]}
 
 
-def _call(name: str, arguments: Mapping[str, object] | str) -> Json:
+def _call(request: SeenRequest, name: str, arguments: Mapping[str, object] | str) -> Json:
     number = next(_call_numbers)
     return {
         "type": "function_call",
         "id": f"fc_{number}",
         "call_id": f"call_{number}",
         "name": name,
-        "arguments": arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode(),
+        "arguments": wires.call_arguments(request, name, arguments),
         "status": "completed",
     }

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator
 from random import Random
 from typing import Any, NamedTuple
 
-import msgspec
-
 from respwire.testing.request import SeenRequest
+from respwire.testing.values import as_answer
 from respwire.wire.draft import Json
 from respwire.wire.unroll import unroll
 
@@ -48,8 +47,15 @@ def generation(request: SeenRequest, output: list[Json], fields: Json) -> Body:
 
 def structured_answer(request: SeenRequest, value: Any) -> str:
     """The JSON that a model would write for `value`, under the request's schema."""
-    plain = value.model_dump(mode="json", by_alias=True) if hasattr(value, "model_dump") else value
-    return msgspec.json.encode(plain).decode()
+    form = request.json.get("response_format") or request.json.get("text", {}).get("format", {})
+    return as_answer(value, form.get("json_schema", form).get("schema", {}))
+
+
+def call_arguments(request: SeenRequest, name: str, arguments: Any) -> str:
+    """The same for the arguments of a tool. Text stays as it is."""
+    tools = (tool.get("function", tool) for tool in request.json.get("tools", ()))
+    schema: Json = next((tool["parameters"] for tool in tools if tool.get("name") == name and tool.get("strict")), {})
+    return arguments if isinstance(arguments, str) else as_answer(arguments, schema)
 
 
 def embeddings(request: SeenRequest, rows: list[list[float]] | None) -> Body:

@@ -82,8 +82,9 @@ def _generate(kind: DataModelType, schemas: Schemas, details: dict[str, Any], sp
         link |= {key: linked(schema[key]) for key in MEMBERS if key in schema}
         if name := schema.get("$ref"):
             link["$ref"] = f"#/$defs/{spell(name)}" if name in schemas else f"{_ELSEWHERE}#/$defs/{name}"
-        if "anyOf" in schema:
-            link["anyOf"] = [linked(form) for form in schema["anyOf"]]
+        if members := link.pop("anyOf", None):
+            scalars = all(form.keys() == {"type"} for form in members)  # A list of types is much quicker to translate.
+            link |= {"type": [form["type"] for form in members]} if scalars else {"anyOf": list(map(linked, members))}
         if "properties" in schema:
             link |= {"type": "object", "properties": {key: linked(one) for key, one in schema["properties"].items()}}
         return link

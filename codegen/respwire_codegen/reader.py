@@ -4,9 +4,10 @@ Only what decides a type is carried over. So an extension that datamodel-code-ge
 reference that it would fetch, never reaches it.
 """
 
-import textwrap
 from collections.abc import Collection, Iterator
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
+from textwrap import TextWrapper
 from typing import Any
 
 from respwire.errors import ConfigError
@@ -171,11 +172,14 @@ def _choice(values: list[Any]) -> Schema:
 
 
 def _described(schema: Schema) -> Schema:
-    lines = schema.get("description", "").strip().splitlines()
-    wrapped = (
-        textwrap.fill(line, _DESCRIPTION_WIDTH, break_long_words=False, break_on_hyphens=False) for line in lines
-    )
-    return {"description": "\n".join(wrapped)} if lines else {}
+    text = schema.get("description", "").strip()
+    return {"description": _wrapped(text)} if text else {}
+
+
+@cache
+def _wrapped(text: str) -> str:
+    wrapper = TextWrapper(_DESCRIPTION_WIDTH, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, text.splitlines()))
 
 
 def _bare(schema: Schema) -> Schema:

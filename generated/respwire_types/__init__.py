@@ -2,10 +2,26 @@
 # ruff: noqa: E501, RUF001, RUF002, RUF100, UP007, UP013
 """What replies and streams hold. Every enum is open, and every tagged union ends in `Unknown`."""
 
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias, TypeVar
 
 import msgspec
 from msgspec import Struct
+
+if not TYPE_CHECKING:
+    ResponseT = TypeVar("ResponseT", covariant=True)
+
+    class Literal:
+        """Any text fits an open enum, and building the real `Literal` would double the time of this import."""
+
+        def __class_getitem__(cls, values):
+            return str
+
+else:
+    from typing import Literal
+
+    import typing_extensions
+
+    ResponseT = typing_extensions.TypeVar("ResponseT", bound="Response", covariant=True, default="Response")
 
 
 class Unknown(Struct, tag="unknown"):
@@ -14,14 +30,6 @@ class Unknown(Struct, tag="unknown"):
     type: ClassVar[Literal["unknown"]] = "unknown"
     data: dict[str, Any]
     """Its JSON object."""
-
-
-if TYPE_CHECKING:
-    import typing_extensions
-
-    ResponseT = typing_extensions.TypeVar("ResponseT", bound="Response", covariant=True, default="Response")
-else:
-    ResponseT = TypeVar("ResponseT", covariant=True)
 
 
 class Agent(Struct, kw_only=True, omit_defaults=True):

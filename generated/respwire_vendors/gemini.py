@@ -57,6 +57,7 @@ VENDOR = Vendor(
                 "background_options",
                 "context_management",
                 "moderation",
+                "multi_agent",
                 "prompt",
                 "storage_routing",
             ],
@@ -127,8 +128,6 @@ if TYPE_CHECKING:
         """Keep the response at the vendor, to fetch or continue later."""
         stream_options: params.StreamOptions | None
         """Settings that only a stream has."""
-        multi_agent: params.MultiAgentOptions | None
-        """Let the model share the work with agents of its own. In beta."""
         user: str | None
         """The older form of `safety_identifier` and `prompt_cache_key`."""
 

@@ -24,6 +24,11 @@ VENDOR = Vendor(
             "chat": {"drop": ["store"], "session_key": False},
             "embeddings": {"path": None},
         },
+        "models": {
+            "llama-3*": {"responses": {"schema": {"mode": "none"}}, "chat": {"schema": {"mode": "none"}}},
+            "groq/compound*": {"responses": {"schema": {"mode": "none"}}, "chat": {"schema": {"mode": "none"}}},
+            "qwen/qwen3-32b": {"responses": {"schema": {"mode": "none"}}, "chat": {"schema": {"mode": "none"}}},
+        },
         "removed": {
             "CreateResponse": [
                 "prompt_cache_key",

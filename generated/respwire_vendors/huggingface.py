@@ -50,6 +50,7 @@ VENDOR = Vendor(
                 "background!=false",
                 "context_management",
                 "moderation",
+                "multi_agent",
                 "prompt",
             ],
             "CountTokens": [
@@ -345,8 +346,6 @@ if TYPE_CHECKING:
         """Return at once, and go on working at the vendor."""
         background_options: params.BackgroundOptions | None
         """How background work is scheduled."""
-        multi_agent: params.MultiAgentOptions | None
-        """Let the model share the work with agents of its own. In beta."""
         storage_routing: params.CreateResponseStorageRouting | None
         """Where the data goes, if you host the storage."""
         user: str | None

@@ -41,8 +41,12 @@ VENDOR = Vendor(
                 "media_types": ["image/*"],
                 "reasoning": {"replay": "text", "include": False},
                 "reply": {"cutoff": "tokens"},
+                "schema": {"strip": ["pattern", "multipleOf"], "formats": ["date", "time", "date-time", "uuid"]},
             },
-            "chat": {"headers": {"connection": "close"}},
+            "chat": {
+                "schema": {"strip": ["pattern", "multipleOf"], "formats": ["date", "time", "date-time", "uuid"]},
+                "headers": {"connection": "close"},
+            },
             "embeddings": {"max_items": 64, "encoding": "base64"},
         },
         "added": {"CreateResponse": {"seed": None, "top_k": None, "chat_template_kwargs": None}},
@@ -95,6 +99,7 @@ VENDOR = Vendor(
                 "background!=false",
                 "context_management",
                 "moderation",
+                "multi_agent",
                 "prompt",
             ],
             "CountTokens": [
@@ -324,8 +329,6 @@ if TYPE_CHECKING:
         """Return at once, and go on working at the vendor."""
         background_options: params.BackgroundOptions | None
         """How background work is scheduled."""
-        multi_agent: params.MultiAgentOptions | None
-        """Let the model share the work with agents of its own. In beta."""
         storage_routing: params.CreateResponseStorageRouting | None
         """Where the data goes, if you host the storage."""
         user: str | None

@@ -20,8 +20,13 @@ VENDOR = Vendor(
         "settings": {
             "base_url": "http://localhost:1234/v1",
             "auth": {"env": "LM_API_TOKEN", "required": False},
-            "responses": {"default": {"store": False}, "reasoning": {"replay": "text", "include": False}},
+            "responses": {
+                "default": {"store": False},
+                "reasoning": {"replay": "text", "include": False},
+                "schema": {"strip": ["pattern", "multipleOf"], "formats": ["date", "time", "date-time", "uuid"]},
+            },
             "chat": {
+                "schema": {"strip": ["pattern", "multipleOf"], "formats": ["date", "time", "date-time", "uuid"]},
                 "map": {
                     "response_format": {
                         "json_object": {
@@ -29,7 +34,7 @@ VENDOR = Vendor(
                             "json_schema": {"name": "object", "schema": {"type": "object"}},
                         }
                     }
-                }
+                },
             },
         },
         "removed": {

@@ -50,6 +50,7 @@ VENDOR = Vendor(
                 "background_options",
                 "context_management",
                 "moderation",
+                "multi_agent",
                 "prompt",
                 "storage_routing",
                 "user",
@@ -127,8 +128,6 @@ if TYPE_CHECKING:
         """Your own labels, kept with the response."""
         stream_options: params.StreamOptions | None
         """Settings that only a stream has."""
-        multi_agent: params.MultiAgentOptions | None
-        """Let the model share the work with agents of its own. In beta."""
         seed: int | None
         """Makes sampling repeatable."""
         safe_prompt: bool | None

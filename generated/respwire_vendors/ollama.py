@@ -32,10 +32,15 @@ VENDOR = Vendor(
                 "media_types": ["image/*"],
                 "reasoning": {"replay": "text", "include": False},
                 "reply": {"cutoff": "tokens"},
+                "schema": {"strip": ["pattern", "multipleOf"], "formats": ["date", "time", "date-time", "uuid"]},
             },
-            "chat": {"drop": ["parallel_tool_calls"]},
+            "chat": {
+                "schema": {"strip": ["pattern", "multipleOf"], "formats": ["date", "time", "date-time", "uuid"]},
+                "drop": ["parallel_tool_calls"],
+            },
             "embeddings": {"max_items": 64, "encoding": "base64", "cuts_long_texts": True},
         },
+        "models": {"*cloud": {"responses": {"schema": {"mode": "none"}}, "chat": {"schema": {"mode": "none"}}}},
         "removed": {
             "CreateResponse": [
                 "conversation",
@@ -87,6 +92,7 @@ VENDOR = Vendor(
                 "background!=false",
                 "context_management",
                 "moderation",
+                "multi_agent",
                 "prompt",
             ],
             "CountTokens": [
@@ -317,8 +323,6 @@ if TYPE_CHECKING:
         """Return at once, and go on working at the vendor."""
         background_options: params.BackgroundOptions | None
         """How background work is scheduled."""
-        multi_agent: params.MultiAgentOptions | None
-        """Let the model share the work with agents of its own. In beta."""
         storage_routing: params.CreateResponseStorageRouting | None
         """Where the data goes, if you host the storage."""
         user: str | None

@@ -35,6 +35,7 @@ VENDOR = Vendor(
                 ],
                 "schema": {
                     "mode": "optional",
+                    "strip": ["pattern", "additionalProperties"],
                     "recursion": False,
                     "formats": ["date", "time", "date-time", "email", "uuid", "ipv4", "ipv6", "uri"],
                 },
@@ -43,6 +44,7 @@ VENDOR = Vendor(
                 "usage": {"reasoning": "beside"},
                 "schema": {
                     "mode": "optional",
+                    "strip": ["pattern", "additionalProperties"],
                     "recursion": False,
                     "formats": ["date", "time", "date-time", "email", "uuid", "ipv4", "ipv6", "uri"],
                 },

@@ -54,5 +54,5 @@ def test_broken_json_never_raises():
 
 @pytest.mark.parametrize("unit", [[1], "word "], ids=["list", "string"])
 def test_the_copying_grows_linearly(unit):
-    small, large = (sum(map(len, snapshots(json.dumps(unit * count), 8))) for count in (20_000, 80_000))
+    small, large = (sum(map(len, snapshots(json.dumps(unit * count), 8))) for count in (5_000, 20_000))
     assert large < 5.5 * small

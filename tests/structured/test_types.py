@@ -193,6 +193,14 @@ def test_a_union_inside_a_model_never_gives_the_wrong_class(read):
     assert read(cage, '{"bird": {"name": "Polly", "words": []}}').bird == Parrot(name="Polly")
 
 
+def test_a_class_in_a_function_can_be_recursive(echo):
+    @dataclass
+    class Link:
+        next: "Link | None"
+
+    assert echo(Link, Link(Link(None))) == Link(Link(None))
+
+
 def test_a_dataclass_is_asked_for_what_its_constructor_takes(read):
     @dataclass
     class Square:

@@ -86,6 +86,7 @@ def unknown(x: "Missing"): ...  # noqa: F821
         (spread, "schema_unsupported", "`spread.options`"),
         (unknown, "schema_unsupported", "Missing"),
         (lambda: 1, "config", "cannot be the name"),
+        (Search, "config", "not type"),
         ("weather", "config", "not str"),
     ],
 )

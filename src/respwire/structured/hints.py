@@ -116,11 +116,13 @@ class Describer:
             schema = {"type": "array", "items": self.describe(arguments[0] if arguments else Any, f"{path}[]")}
             return schema | {BUILD: _guarded(build)} | ({"uniqueItems": True} if build in (set, frozenset) else {})
         if not isinstance(origin, type):
-            raise unsupported(path, f"is not a type but a {type(hint).__name__}", "Give a type or a JSON Schema")
+            raise unsupported(
+                path, f"is not a type, but an instance of {type(hint).__name__}", "Give a type or a JSON Schema"
+            )
         if issubclass(origin, PurePath):
             self.suits_msgspec = False
             return {"type": "string", BUILD: _guarded(origin)}
-        return self._defined(hint, origin.__name__, lambda: class_description(origin) | self._class(hint, path))
+        return self._defined(hint, origin.__name__, lambda: self._class(hint, path) | class_description(origin))
 
     def _class(self, hint: Any, path: str) -> Schema:
         cls = get_origin(hint) or hint
@@ -150,6 +152,8 @@ class Describer:
         return self._known[hint]
 
     def _member(self, member: Member, path: str) -> Schema:
+        if type(member.default).__name__ == "FieldInfo":
+            raise unsupported(path, "has a pydantic `Field` as its default", "Write `Annotated[T, Field(...)]`")
         schema = ({"description": member.description} if member.description else {}) | self.describe(member.hint, path)
         if not member.required:
             with suppress(TypeError):  # A factory, or a default with no JSON form, is not shown to the model.

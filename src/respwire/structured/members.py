@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 from collections.abc import Iterable
 from types import SimpleNamespace
-from typing import Any, NotRequired, Required, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NotRequired, Required, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
 
@@ -33,15 +33,12 @@ def class_members(hint: Any) -> list[Member] | None:
     if not (is_typed_dict(cls) or dataclasses.is_dataclass(cls) or hasattr(cls, "_field_defaults")):
         return None
     arguments = _type_arguments(hint)
-    hints = {name: _filled(member, arguments) for name, member in get_type_hints(cls, include_extras=True).items()}
+    # With its own name in scope, a class can be recursive even if it is defined in a function.
+    scope = {name: inner for name, inner in vars(cls).items() if isinstance(inner, type)} | {cls.__name__: cls}
+    hints = {name: _filled(member, arguments) for name, member in get_type_hints(cls, None, scope, True).items()}
     if not is_typed_dict(cls):
         return _members(inspect.signature(cls).parameters.values(), hints)
-    # `__required_keys__` misses the markers of postponed annotations.
-    marked = {Required: True, NotRequired: False}
-    return [
-        Member(name, name, member, marked.get(get_origin(member), name in cls.__required_keys__))
-        for name, member in hints.items()
-    ]
+    return [Member(name, name, hint, _is_required(hint, name in cls.__required_keys__)) for name, hint in hints.items()]
 
 
 def parameter_members(parameters: Iterable[inspect.Parameter], namespace: dict[str, Any]) -> list[Member]:
@@ -62,6 +59,14 @@ def _members(parameters: Iterable[inspect.Parameter], hints: dict[str, Any]) -> 
         Member(each.name, each.name, hints.get(each.name, Any), each.default is each.empty, each.default)
         for each in parameters
     ]
+
+
+def _is_required(hint: Any, unmarked: bool) -> bool:
+    """A TypedDict's `__required_keys__` misses the markers in postponed annotations."""
+    origin = get_origin(hint)
+    if origin is Annotated or getattr(origin, "_name", None) == "ReadOnly":
+        return _is_required(get_args(hint)[0], unmarked)
+    return origin is Required or (origin is not NotRequired and unmarked)
 
 
 def _type_arguments(hint: Any) -> dict[Any, Any]:

@@ -9,8 +9,8 @@ from respwire.structured.shapes import Array, Entries, Positions, Record, Shape
 
 _COPIES_PER_CHARACTER = 64
 """A snapshot copies the open containers. One is taken only when the text since the last has paid for that."""
-_CHARACTERS_PER_COPY = 64
-"""Copying this much of the open string costs about as much as copying one member of a container."""
+_CHARACTERS_PER_COPY = 8
+"""This much of the open string takes the room of one member of a container."""
 _LONGEST_TOKEN = 400
 
 _TOKEN = re.compile(r'[\s,:]*(?:([{\["])|([}\]])|([^\s,:{}\[\]"]+)(?=[\s,}\]])|)')

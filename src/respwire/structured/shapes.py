@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 from respwire.structured.faults import Misfit
@@ -21,7 +22,7 @@ class Shape:
     """The levels of objects in it."""
 
     def read(self, value: Any) -> Any:
-        """The value as the caller's type has it."""
+        """The value as the caller's type has it. The given one is used up."""
         raise NotImplementedError
 
     def distance(self, value: Any, depth: int) -> int:
@@ -52,14 +53,15 @@ class Array(Shape):
         self.item, self.plain, self.height = item, item.plain, item.height
 
     def read(self, value: Any) -> Any:
-        _expect(list, value)
-        items: list[Any] = []
+        if type(value) is not list:
+            raise Misfit(f"expected array, got {kind_of(value)}")
+        read = self.item.read
         try:
-            for item in value:
-                items.append(self.item.read(item))
+            for at, item in enumerate(value):
+                value[at] = read(item)
         except Misfit as misfit:
-            raise misfit.under(len(items)) from None
-        return items
+            raise misfit.under(at) from None
+        return value
 
     def distance(self, value: Any, depth: int) -> int:
         if type(value) is not list:
@@ -91,7 +93,7 @@ class Record(Shape):
         closed: bool = False,
     ) -> None:
         self.fields = fields
-        self.required = frozenset(required)
+        self.required = dict.fromkeys(required).keys()
         self.absent_if_null = frozenset(absent_if_null)
         self.plain = not self.absent_if_null and all(field.plain for field in fields.values())
         self.height = 1 + max((field.height for field in fields.values()), default=0)
@@ -99,22 +101,23 @@ class Record(Shape):
         self._changing = [(name, field.read) for name, field in fields.items() if not field.plain]
 
     def read(self, value: Any) -> Any:
-        _expect(dict, value)
-        if not value.keys() >= self.required:
-            raise Misfit("it is missing", [next(name for name in self.fields if name in self.required - value.keys())])
+        if type(value) is not dict:
+            raise Misfit(f"expected object, got {kind_of(value)}")
+        for name in self.required:
+            if name not in value:
+                raise Misfit("it is missing", [name])
         if self._closed and not value.keys() <= self.fields.keys():
             raise Misfit("there is no such field", [min(value.keys() - self.fields.keys())])
-        members = value.copy()
         for name in self.absent_if_null:
-            if members.get(name, ...) is None:
-                del members[name]
+            if value.get(name, ...) is None:
+                del value[name]
         try:
             for name, read in self._changing:
-                if name in members:
-                    members[name] = read(members[name])
+                if name in value:
+                    value[name] = read(value[name])
         except Misfit as misfit:
             raise misfit.under(name) from None
-        return members
+        return value
 
     def distance(self, value: Any, depth: int) -> int:
         if type(value) is not dict or not value.keys() >= self.required:
@@ -152,12 +155,11 @@ class Choice(Shape):
             nearest = [branch for branch, distance in zip(nearest, distances, strict=True) if distance == least]
             if len(nearest) == 1 or least >= _WRONG:
                 return nearest[0].read(value)
-        for branch in nearest[:-1]:
-            try:
+        if type(value) in (dict, list):
+            return nearest[0].read(value)
+        for branch in nearest[:-1]:  # Only its builder can tell whether a string is, say, a date.
+            with suppress(Misfit):
                 return branch.read(value)
-            except Misfit:
-                if type(value) in (dict, list):  # Trying again at every level would take exponential time.
-                    raise
         return nearest[-1].read(value)
 
     def distance(self, value: Any, depth: int) -> int:
@@ -218,8 +220,3 @@ def _overlap(one: Shape, other: Shape, depth: int) -> bool:
 
 def _sent_options(record: Record, name: str) -> list[Shape]:
     return record.fields[name].options() + ([Scalar(["null"], None)] if name in record.absent_if_null else [])
-
-
-def _expect(cls: type, value: Any) -> None:
-    if type(value) is not cls:
-        raise Misfit(f"expected {kind_of(cls())}, got {kind_of(value)}")

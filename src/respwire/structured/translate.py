@@ -98,7 +98,8 @@ class Translation:
         key = node.get("propertyNames", {})
         if len(patterns) + bool(rest) > 1:
             raise unsupported(path, "is a map with several kinds of key", "Make each kind a property of its own")
-        for pattern, rest in patterns.items():  # noqa: B007
+        if patterns:
+            ((pattern, rest),) = patterns.items()
             key = key | {"pattern": pattern}
         if not kinds(key) and key.keys().isdisjoint(("$ref", "anyOf")):
             key = key | {"type": "string"}

@@ -40,7 +40,7 @@ class Tool:
     """A function, method, `functools.partial` or callable object. What a partial binds is hidden from the model."""
 
     def __init__(self, function: Callable[..., object], dialect: Dialect) -> None:
-        if not callable(function):
+        if not callable(function) or isinstance(function, type):
             raise ConfigError(f"A tool is a function or a dict, not {type(function).__name__}.", param="tools")
         self._function = function
         named, bound = (function.func, function.keywords) if isinstance(function, partial) else (function, {})
@@ -74,7 +74,7 @@ class Tool:
 
 
 def _written_function(function: Any) -> Any:
-    """The `def` or class behind a callable."""
+    """The `def` behind a callable."""
     written = function if hasattr(function, "__name__") else type(function).__call__
     return getattr(written, "__func__", written)
 

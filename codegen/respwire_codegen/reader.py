@@ -71,6 +71,8 @@ class Definitions:
         for key, at in required.items():
             if key not in properties:
                 raise self._fault(at, f"{key!r} is not a property.{suggest(key, properties)}")
+        if tag_of({"properties": properties}):
+            properties["type"].setdefault("description", "Tells this kind of object from others.")
         self.schemas[name] = {"properties": properties, "required": sorted(required)} | _described(schema)
 
     def _parts(self, schema: Any, place: Place, above: tuple[str, ...]) -> Iterator[tuple[Schema, Place]]:

@@ -1,5 +1,6 @@
 """The schemas as replies hold them: open to values that the spec lacks, and in shapes that msgspec can decode."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -28,6 +29,8 @@ RESPONSE_VARIABLE = "ResponseT"
 """The type of an event's `response`, so that a change to `Response` needs no new events."""
 
 _UNKNOWN = ref("Unknown")
+_UNDECODABLE_KEY = re.compile(r'[\x00-\x1f"\\]')
+"""msgspec has no field for a key that JSON escapes. Such a value stays in `reply.raw`."""
 
 Fault = Callable[[str, str], ConfigError]
 
@@ -84,6 +87,8 @@ class _View:
         tagged = ["type"] if tag_of(schema) else []
         properties, required = {}, []
         for key, written in schema["properties"].items():
+            if _UNDECODABLE_KEY.search(key):
+                continue
             member = dict(written) if key in tagged else self._decodable(written, name)
             if key in tagged or not self._takes(member, member.get("default")):
                 member.pop("default", None)

@@ -28,6 +28,7 @@ class Unknown(Struct, tag="unknown"):
     """An event, item or part of a type that the spec lacks."""
 
     type: ClassVar[Literal["unknown"]] = "unknown"
+    """Tells this kind of object from others."""
     data: dict[str, Any]
     """Its JSON object."""
 
@@ -43,6 +44,7 @@ class UrlCitation(Struct, tag="url_citation", kw_only=True, omit_defaults=True):
     """A web page that supports a passage."""
 
     type: ClassVar[Literal["url_citation"]] = "url_citation"
+    """Tells this kind of object from others."""
     start_index: int | None = None
     """Where the supported passage starts in the text."""
     end_index: int | None = None
@@ -57,6 +59,7 @@ class FileCitation(Struct, tag="file_citation", kw_only=True, omit_defaults=True
     """An uploaded file that supports the text."""
 
     type: ClassVar[Literal["file_citation"]] = "file_citation"
+    """Tells this kind of object from others."""
     file_id: str | None = None
     """The upload's id."""
     filename: str | None = None
@@ -69,6 +72,7 @@ class ContainerFileCitation(Struct, tag="container_file_citation", kw_only=True,
     """A file in a container that a passage refers to."""
 
     type: ClassVar[Literal["container_file_citation"]] = "container_file_citation"
+    """Tells this kind of object from others."""
     start_index: int | None = None
     """Where the supported passage starts in the text."""
     end_index: int | None = None
@@ -85,6 +89,7 @@ class FilePath(Struct, tag="file_path", kw_only=True, omit_defaults=True):
     """A file that the model made and mentions."""
 
     type: ClassVar[Literal["file_path"]] = "file_path"
+    """Tells this kind of object from others."""
     file_id: str | None = None
     """The id to download it by."""
     index: int | None = None
@@ -123,6 +128,7 @@ class OutputText(Struct, tag="output_text", kw_only=True, omit_defaults=True):
     """Text that the model wrote."""
 
     type: ClassVar[Literal["output_text"]] = "output_text"
+    """Tells this kind of object from others."""
     text: str = ""
     """The words."""
     annotations: list[Annotation] = []
@@ -135,6 +141,7 @@ class Refusal(Struct, tag="refusal", kw_only=True, omit_defaults=True):
     """The model declined to answer."""
 
     type: ClassVar[Literal["refusal"]] = "refusal"
+    """Tells this kind of object from others."""
     refusal: str = ""
     """What it said instead."""
 
@@ -143,6 +150,7 @@ class SummaryText(Struct, tag="summary_text", kw_only=True, omit_defaults=True):
     """A passage of the digest of the model's thinking."""
 
     type: ClassVar[Literal["summary_text"]] = "summary_text"
+    """Tells this kind of object from others."""
     text: str = ""
     """The words."""
 
@@ -151,6 +159,7 @@ class ReasoningText(Struct, tag="reasoning_text", kw_only=True, omit_defaults=Tr
     """A passage of the model's thinking itself."""
 
     type: ClassVar[Literal["reasoning_text"]] = "reasoning_text"
+    """Tells this kind of object from others."""
     text: str = ""
     """The words."""
 
@@ -159,6 +168,7 @@ class TextPart(Struct, tag="text", kw_only=True, omit_defaults=True):
     """Text that some vendors send in place of `output_text`."""
 
     type: ClassVar[Literal["text"]] = "text"
+    """Tells this kind of object from others."""
     text: str = ""
     """The words."""
 
@@ -176,6 +186,7 @@ class InputText(Struct, tag="input_text", kw_only=True, omit_defaults=True):
     """Text for the model to read."""
 
     type: ClassVar[Literal["input_text"]] = "input_text"
+    """Tells this kind of object from others."""
     prompt_cache_breakpoint: CacheBreakpoint | None = None
     """Cache the prompt up to and including this part."""
     text: str = ""
@@ -190,6 +201,7 @@ class InputImage(Struct, tag="input_image", kw_only=True, omit_defaults=True):
     """A picture for the model to see."""
 
     type: ClassVar[Literal["input_image"]] = "input_image"
+    """Tells this kind of object from others."""
     prompt_cache_breakpoint: CacheBreakpoint | None = None
     """Cache the prompt up to and including this part."""
     image_url: str | None = None
@@ -204,6 +216,7 @@ class InputFile(Struct, tag="input_file", kw_only=True, omit_defaults=True):
     """A document, such as a PDF, for the model to read."""
 
     type: ClassVar[Literal["input_file"]] = "input_file"
+    """Tells this kind of object from others."""
     prompt_cache_breakpoint: CacheBreakpoint | None = None
     """Cache the prompt up to and including this part."""
     file_data: str | None = None
@@ -240,6 +253,7 @@ class InputAudio(Struct, tag="input_audio", kw_only=True, omit_defaults=True):
     """A recording for the model to hear."""
 
     type: ClassVar[Literal["input_audio"]] = "input_audio"
+    """Tells this kind of object from others."""
     prompt_cache_breakpoint: CacheBreakpoint | None = None
     """Cache the prompt up to and including this part."""
     audio_url: str | None = None
@@ -260,6 +274,7 @@ class InputVideo(Struct, tag="input_video_reference", kw_only=True, omit_default
     """A video that the model can look into with the video tool."""
 
     type: ClassVar[Literal["input_video_reference"]] = "input_video_reference"
+    """Tells this kind of object from others."""
     execution: Execution
     """Who holds the video and reads it."""
     prompt_cache_breakpoint: CacheBreakpoint | None = None
@@ -274,6 +289,7 @@ class ComputerScreenshot(Struct, tag="computer_screenshot", kw_only=True, omit_d
     """A picture of the screen."""
 
     type: ClassVar[Literal["computer_screenshot"]] = "computer_screenshot"
+    """Tells this kind of object from others."""
     image_url: str | None = None
     """A web address, or a `data:` URL with the picture in it."""
     file_id: str | None = None
@@ -288,6 +304,7 @@ class EncryptedPart(Struct, tag="encrypted_content", kw_only=True, omit_defaults
     """A part that only its vendor can read."""
 
     type: ClassVar[Literal["encrypted_content"]] = "encrypted_content"
+    """Tells this kind of object from others."""
     encrypted_content: str = ""
     """The ciphertext."""
 
@@ -322,6 +339,7 @@ class Message(Struct, tag="message", kw_only=True, omit_defaults=True):
     """A message in a reply."""
 
     type: ClassVar[Literal["message"]] = "message"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -342,6 +360,7 @@ class Reasoning(Struct, tag="reasoning", kw_only=True, omit_defaults=True):
     """The model's thinking. Send it back as it came."""
 
     type: ClassVar[Literal["reasoning"]] = "reasoning"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -360,12 +379,14 @@ class DirectCaller(Struct, tag="direct", kw_only=True, omit_defaults=True):
     """The model itself."""
 
     type: ClassVar[Literal["direct"]] = "direct"
+    """Tells this kind of object from others."""
 
 
 class ProgramCaller(Struct, tag="program", kw_only=True, omit_defaults=True):
     """A program that the model wrote."""
 
     type: ClassVar[Literal["program"]] = "program"
+    """Tells this kind of object from others."""
     caller_id: str = ""
     """That program's `call_id`."""
 
@@ -378,6 +399,7 @@ class FunctionCall(Struct, tag="function_call", kw_only=True, omit_defaults=True
     """The model wants a function run."""
 
     type: ClassVar[Literal["function_call"]] = "function_call"
+    """Tells this kind of object from others."""
     name: str = ""
     """The tool to run."""
     namespace: str | None = None
@@ -408,6 +430,7 @@ class FunctionCallOutput(Struct, tag="function_call_output", kw_only=True, omit_
     """What a function returned."""
 
     type: ClassVar[Literal["function_call_output"]] = "function_call_output"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -432,6 +455,7 @@ class CustomToolCall(Struct, tag="custom_tool_call", kw_only=True, omit_defaults
     """The model wants a custom tool run."""
 
     type: ClassVar[Literal["custom_tool_call"]] = "custom_tool_call"
+    """Tells this kind of object from others."""
     name: str = ""
     """The tool to run."""
     namespace: str | None = None
@@ -458,6 +482,7 @@ class CustomToolCallOutput(Struct, tag="custom_tool_call_output", kw_only=True, 
     """What a custom tool returned."""
 
     type: ClassVar[Literal["custom_tool_call_output"]] = "custom_tool_call_output"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -478,6 +503,7 @@ class Program(Struct, tag="program", kw_only=True, omit_defaults=True):
     """A program that the model wrote to call tools."""
 
     type: ClassVar[Literal["program"]] = "program"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -494,6 +520,7 @@ class ProgramOutput(Struct, tag="program_output", kw_only=True, omit_defaults=Tr
     """What a program ended with."""
 
     type: ClassVar[Literal["program_output"]] = "program_output"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -521,6 +548,7 @@ class SearchAction(Struct, tag="search", kw_only=True, omit_defaults=True):
     """Ran a search."""
 
     type: ClassVar[Literal["search"]] = "search"
+    """Tells this kind of object from others."""
     queries: list[str] | None = None
     """The search terms."""
     query: str | None = None
@@ -533,6 +561,7 @@ class OpenPageAction(Struct, tag="open_page", kw_only=True, omit_defaults=True):
     """Read a page."""
 
     type: ClassVar[Literal["open_page"]] = "open_page"
+    """Tells this kind of object from others."""
     url: str | None = None
     """The page's address."""
 
@@ -541,6 +570,7 @@ class FindInPageAction(Struct, tag="find_in_page", kw_only=True, omit_defaults=T
     """Looked for words within a page."""
 
     type: ClassVar[Literal["find_in_page"]] = "find_in_page"
+    """Tells this kind of object from others."""
     url: str | None = None
     """The page's address."""
     pattern: str | None = None
@@ -555,6 +585,7 @@ class TextResult(Struct, tag="text_result", kw_only=True, omit_defaults=True):
     """A page that was found."""
 
     type: ClassVar[Literal["text_result"]] = "text_result"
+    """Tells this kind of object from others."""
     url: str | None = None
     """Its address."""
     title: str | None = None
@@ -567,6 +598,7 @@ class ImageResult(Struct, tag="image_result", kw_only=True, omit_defaults=True):
     """A picture that was found."""
 
     type: ClassVar[Literal["image_result"]] = "image_result"
+    """Tells this kind of object from others."""
     image_url: str | None = None
     """The full picture's address."""
     image_width: int | None = None
@@ -593,6 +625,7 @@ class WebSearchCall(Struct, tag="web_search_call", kw_only=True, omit_defaults=T
     """One step that the model took on the web."""
 
     type: ClassVar[Literal["web_search_call"]] = "web_search_call"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -626,6 +659,7 @@ class FileSearchCall(Struct, tag="file_search_call", kw_only=True, omit_defaults
     """A search that the model ran on your files."""
 
     type: ClassVar[Literal["file_search_call"]] = "file_search_call"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -642,6 +676,7 @@ class CodeLogs(Struct, tag="logs", kw_only=True, omit_defaults=True):
     """What the code printed."""
 
     type: ClassVar[Literal["logs"]] = "logs"
+    """Tells this kind of object from others."""
     logs: str = ""
     """The text."""
 
@@ -650,6 +685,7 @@ class CodeImage(Struct, tag="image", kw_only=True, omit_defaults=True):
     """A picture that the code drew."""
 
     type: ClassVar[Literal["image"]] = "image"
+    """Tells this kind of object from others."""
     url: str = ""
     """Where to fetch it."""
 
@@ -658,6 +694,7 @@ class CodeInterpreterCall(Struct, tag="code_interpreter_call", kw_only=True, omi
     """Python that the model ran."""
 
     type: ClassVar[Literal["code_interpreter_call"]] = "code_interpreter_call"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -687,6 +724,7 @@ class NetworkDisabled(Struct, tag="disabled", kw_only=True, omit_defaults=True):
     """Nothing."""
 
     type: ClassVar[Literal["disabled"]] = "disabled"
+    """Tells this kind of object from others."""
 
 
 class DomainSecret(Struct, kw_only=True, omit_defaults=True):
@@ -704,6 +742,7 @@ class NetworkAllowlist(Struct, tag="allowlist", kw_only=True, omit_defaults=True
     """Only some domains."""
 
     type: ClassVar[Literal["allowlist"]] = "allowlist"
+    """Tells this kind of object from others."""
     allowed_domains: list[str] = []
     """Those domains."""
     domain_secrets: list[DomainSecret] | None = None
@@ -718,6 +757,7 @@ class SkillReference(Struct, tag="skill_reference", kw_only=True, omit_defaults=
     """A skill that is stored at the vendor."""
 
     type: ClassVar[Literal["skill_reference"]] = "skill_reference"
+    """Tells this kind of object from others."""
     skill_id: str = ""
     """Its id."""
     version: str | None = None
@@ -728,6 +768,7 @@ class SkillArchive(Struct, tag="base64", kw_only=True, omit_defaults=True):
     """A skill's files, zipped."""
 
     type: ClassVar[Literal["base64"]] = "base64"
+    """Tells this kind of object from others."""
     media_type: Literal["application/zip"] | str = "application/zip"
     """The archive's format."""
     data: str = ""
@@ -738,6 +779,7 @@ class InlineSkill(Struct, tag="inline", kw_only=True, omit_defaults=True):
     """A skill that is sent with the request."""
 
     type: ClassVar[Literal["inline"]] = "inline"
+    """Tells this kind of object from others."""
     source: SkillArchive
     """Its files."""
     name: str = ""
@@ -750,6 +792,7 @@ class AutoContainer(Struct, tag="container_auto", kw_only=True, omit_defaults=Tr
     """A container that the vendor sets up for the shell."""
 
     type: ClassVar[Literal["container_auto"]] = "container_auto"
+    """Tells this kind of object from others."""
     file_ids: list[str] | None = None
     """Uploads to copy into it."""
     memory_limit: Literal["1g", "4g", "16g", "64g"] | str | None = None
@@ -764,6 +807,7 @@ class ContainerReference(Struct, tag="container_reference", kw_only=True, omit_d
     """A container that already exists."""
 
     type: ClassVar[Literal["container_reference"]] = "container_reference"
+    """Tells this kind of object from others."""
     container_id: str = ""
     """Its id."""
 
@@ -783,6 +827,7 @@ class LocalEnvironment(Struct, tag="local", kw_only=True, omit_defaults=True):
     """Your own machine: you run the commands."""
 
     type: ClassVar[Literal["local"]] = "local"
+    """Tells this kind of object from others."""
     skills: list[LocalSkill] | None = None
     """The skills that it has."""
 
@@ -795,6 +840,7 @@ class ShellCall(Struct, tag="shell_call", kw_only=True, omit_defaults=True):
     """The model wants commands run."""
 
     type: ClassVar[Literal["shell_call"]] = "shell_call"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -817,6 +863,7 @@ class CommandExit(Struct, tag="exit", kw_only=True, omit_defaults=True):
     """The command ran to its end."""
 
     type: ClassVar[Literal["exit"]] = "exit"
+    """Tells this kind of object from others."""
     exit_code: int
     """Its status, where 0 is success."""
 
@@ -825,6 +872,7 @@ class CommandTimeout(Struct, tag="timeout", kw_only=True, omit_defaults=True):
     """The command ran out of time."""
 
     type: ClassVar[Literal["timeout"]] = "timeout"
+    """Tells this kind of object from others."""
 
 
 class CommandOutput(Struct, kw_only=True, omit_defaults=True):
@@ -844,6 +892,7 @@ class ShellCallOutput(Struct, tag="shell_call_output", kw_only=True, omit_defaul
     """What the commands did."""
 
     type: ClassVar[Literal["shell_call_output"]] = "shell_call_output"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -866,6 +915,7 @@ class ExecAction(Struct, tag="exec", kw_only=True, omit_defaults=True):
     """A program to start."""
 
     type: ClassVar[Literal["exec"]] = "exec"
+    """Tells this kind of object from others."""
     command: list[str] = []
     """Its name and arguments."""
     env: dict[str, str] | None = None
@@ -882,6 +932,7 @@ class LocalShellCall(Struct, tag="local_shell_call", kw_only=True, omit_defaults
     """The model wants a program run on your machine."""
 
     type: ClassVar[Literal["local_shell_call"]] = "local_shell_call"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -898,6 +949,7 @@ class LocalShellCallOutput(Struct, tag="local_shell_call_output", kw_only=True, 
     """What the program did."""
 
     type: ClassVar[Literal["local_shell_call_output"]] = "local_shell_call_output"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -914,6 +966,7 @@ class CreateFile(Struct, tag="create_file", kw_only=True, omit_defaults=True):
     """Make a new file."""
 
     type: ClassVar[Literal["create_file"]] = "create_file"
+    """Tells this kind of object from others."""
     path: str = ""
     """The file, relative to the workspace."""
     diff: str = ""
@@ -924,6 +977,7 @@ class UpdateFile(Struct, tag="update_file", kw_only=True, omit_defaults=True):
     """Edit a file."""
 
     type: ClassVar[Literal["update_file"]] = "update_file"
+    """Tells this kind of object from others."""
     path: str = ""
     """The file, relative to the workspace."""
     diff: str = ""
@@ -934,6 +988,7 @@ class DeleteFile(Struct, tag="delete_file", kw_only=True, omit_defaults=True):
     """Remove a file."""
 
     type: ClassVar[Literal["delete_file"]] = "delete_file"
+    """Tells this kind of object from others."""
     path: str = ""
     """The file, relative to the workspace."""
 
@@ -942,6 +997,7 @@ class ApplyPatchCall(Struct, tag="apply_patch_call", kw_only=True, omit_defaults
     """The model wants a file changed."""
 
     type: ClassVar[Literal["apply_patch_call"]] = "apply_patch_call"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -962,6 +1018,7 @@ class ApplyPatchCallOutput(Struct, tag="apply_patch_call_output", kw_only=True, 
     """Whether a change was made: `status` is `completed` or `failed`."""
 
     type: ClassVar[Literal["apply_patch_call_output"]] = "apply_patch_call_output"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -982,6 +1039,7 @@ class ClickAction(Struct, tag="click", kw_only=True, omit_defaults=True):
     """Click at a point."""
 
     type: ClassVar[Literal["click"]] = "click"
+    """Tells this kind of object from others."""
     keys: list[str] | None = None
     """Keys to hold down meanwhile."""
     x: int = 0
@@ -996,6 +1054,7 @@ class DoubleClickAction(Struct, tag="double_click", kw_only=True, omit_defaults=
     """Click twice at a point."""
 
     type: ClassVar[Literal["double_click"]] = "double_click"
+    """Tells this kind of object from others."""
     keys: list[str] | None = None
     """Keys to hold down meanwhile."""
     x: int = 0
@@ -1017,6 +1076,7 @@ class DragAction(Struct, tag="drag", kw_only=True, omit_defaults=True):
     """Move the mouse with its button down."""
 
     type: ClassVar[Literal["drag"]] = "drag"
+    """Tells this kind of object from others."""
     keys: list[str] | None = None
     """Keys to hold down meanwhile."""
     path: list[Point] = []
@@ -1027,6 +1087,7 @@ class MoveAction(Struct, tag="move", kw_only=True, omit_defaults=True):
     """Put the pointer at a point."""
 
     type: ClassVar[Literal["move"]] = "move"
+    """Tells this kind of object from others."""
     keys: list[str] | None = None
     """Keys to hold down meanwhile."""
     x: int = 0
@@ -1039,6 +1100,7 @@ class ScrollAction(Struct, tag="scroll", kw_only=True, omit_defaults=True):
     """Scroll with the pointer at a point."""
 
     type: ClassVar[Literal["scroll"]] = "scroll"
+    """Tells this kind of object from others."""
     keys: list[str] | None = None
     """Keys to hold down meanwhile."""
     x: int = 0
@@ -1055,6 +1117,7 @@ class KeypressAction(Struct, tag="keypress", kw_only=True, omit_defaults=True):
     """Press keys together."""
 
     type: ClassVar[Literal["keypress"]] = "keypress"
+    """Tells this kind of object from others."""
     keys: list[str] = []
     """Their names."""
 
@@ -1063,6 +1126,7 @@ class TypeAction(Struct, tag="type", kw_only=True, omit_defaults=True):
     """Enter text at the keyboard."""
 
     type: ClassVar[Literal["type"]] = "type"
+    """Tells this kind of object from others."""
     text: str = ""
     """The characters."""
 
@@ -1071,12 +1135,14 @@ class ScreenshotAction(Struct, tag="screenshot", kw_only=True, omit_defaults=Tru
     """Only look at the screen."""
 
     type: ClassVar[Literal["screenshot"]] = "screenshot"
+    """Tells this kind of object from others."""
 
 
 class WaitAction(Struct, tag="wait", kw_only=True, omit_defaults=True):
     """Let a moment pass."""
 
     type: ClassVar[Literal["wait"]] = "wait"
+    """Tells this kind of object from others."""
 
 
 ComputerAction: TypeAlias = (
@@ -1109,6 +1175,7 @@ class ComputerCall(Struct, tag="computer_call", kw_only=True, omit_defaults=True
     """The model wants something done on the screen."""
 
     type: ClassVar[Literal["computer_call"]] = "computer_call"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -1129,6 +1196,7 @@ class ComputerCallOutput(Struct, tag="computer_call_output", kw_only=True, omit_
     """The screen after the steps."""
 
     type: ClassVar[Literal["computer_call_output"]] = "computer_call_output"
+    """Tells this kind of object from others."""
     output: ComputerScreenshot
     """A picture of it."""
     id: str | None = None
@@ -1188,6 +1256,7 @@ class ImageGenerationCall(Struct, tag="image_generation_call", kw_only=True, omi
     """A picture that the model made."""
 
     type: ClassVar[Literal["image_generation_call"]] = "image_generation_call"
+    """Tells this kind of object from others."""
     action: Literal["auto", "generate", "edit"] | str | None = None
     """Draw anew, or change a picture from the input."""
     background: Literal["auto", "transparent", "opaque"] | str | None = None
@@ -1231,6 +1300,7 @@ class McpListTools(Struct, tag="mcp_list_tools", kw_only=True, omit_defaults=Tru
     """What a server said that it offers."""
 
     type: ClassVar[Literal["mcp_list_tools"]] = "mcp_list_tools"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -1247,6 +1317,7 @@ class McpProtocolError(Struct, tag="mcp_protocol_error", kw_only=True, omit_defa
     """The server answered with a JSON-RPC error."""
 
     type: ClassVar[Literal["mcp_protocol_error"]] = "mcp_protocol_error"
+    """Tells this kind of object from others."""
     code: int | None = None
     """The error's number."""
     message: str | None = None
@@ -1257,6 +1328,7 @@ class McpExecutionError(Struct, tag="mcp_tool_execution_error", kw_only=True, om
     """The tool ran and reported a failure."""
 
     type: ClassVar[Literal["mcp_tool_execution_error"]] = "mcp_tool_execution_error"
+    """Tells this kind of object from others."""
     content: Any = None
     """Its report."""
 
@@ -1265,6 +1337,7 @@ class McpHttpError(Struct, tag="http_error", kw_only=True, omit_defaults=True):
     """The server answered with an HTTP error."""
 
     type: ClassVar[Literal["http_error"]] = "http_error"
+    """Tells this kind of object from others."""
     code: int | None = None
     """The status."""
     message: str | None = None
@@ -1279,6 +1352,7 @@ class McpCall(Struct, tag="mcp_call", kw_only=True, omit_defaults=True):
     """A call that the vendor made to a server."""
 
     type: ClassVar[Literal["mcp_call"]] = "mcp_call"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -1303,6 +1377,7 @@ class McpApprovalRequest(Struct, tag="mcp_approval_request", kw_only=True, omit_
     """A call that waits for your consent."""
 
     type: ClassVar[Literal["mcp_approval_request"]] = "mcp_approval_request"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -1319,6 +1394,7 @@ class McpApprovalResponse(Struct, tag="mcp_approval_response", kw_only=True, omi
     """Your decision on a call that waits."""
 
     type: ClassVar[Literal["mcp_approval_response"]] = "mcp_approval_response"
+    """Tells this kind of object from others."""
     approve: bool
     """True lets the call go ahead."""
     id: str | None = None
@@ -1335,6 +1411,7 @@ class ToolSearchCall(Struct, tag="tool_search_call", kw_only=True, omit_defaults
     """The model looks for tools."""
 
     type: ClassVar[Literal["tool_search_call"]] = "tool_search_call"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -1359,6 +1436,7 @@ class FunctionTool(Struct, tag="function", kw_only=True, omit_defaults=True):
     """A function of yours, which takes JSON arguments."""
 
     type: ClassVar[Literal["function"]] = "function"
+    """Tells this kind of object from others."""
     name: str = ""
     """What the model calls it by."""
     description: str | None = None
@@ -1381,12 +1459,14 @@ class PlainFormat(Struct, tag="text", kw_only=True, omit_defaults=True):
     """Free text."""
 
     type: ClassVar[Literal["text"]] = "text"
+    """Tells this kind of object from others."""
 
 
 class GrammarFormat(Struct, tag="grammar", kw_only=True, omit_defaults=True):
     """Text that fits a grammar."""
 
     type: ClassVar[Literal["grammar"]] = "grammar"
+    """Tells this kind of object from others."""
     syntax: Literal["lark", "regex"] | str
     """The notation of the grammar."""
     definition: str
@@ -1397,6 +1477,7 @@ class CustomTool(Struct, tag="custom", kw_only=True, omit_defaults=True):
     """A tool of yours, which takes one text."""
 
     type: ClassVar[Literal["custom"]] = "custom"
+    """Tells this kind of object from others."""
     name: str = ""
     """What the model calls it by."""
     description: str | None = None
@@ -1415,6 +1496,7 @@ class NamespaceTool(Struct, tag="namespace", kw_only=True, omit_defaults=True):
     """A named group of your tools."""
 
     type: ClassVar[Literal["namespace"]] = "namespace"
+    """Tells this kind of object from others."""
     name: str = ""
     """The group's name."""
     description: str = ""
@@ -1427,6 +1509,7 @@ class UserLocation(Struct, tag="approximate", kw_only=True, omit_defaults=True):
     """Roughly where the user is."""
 
     type: ClassVar[Literal["approximate"]] = "approximate"
+    """Tells this kind of object from others."""
     city: str | None = None
     """The town's name."""
     region: str | None = None
@@ -1457,6 +1540,7 @@ class WebSearchTool(Struct, tag="web_search", kw_only=True, omit_defaults=True):
     """Lets the model search the web."""
 
     type: ClassVar[Literal["web_search"]] = "web_search"
+    """Tells this kind of object from others."""
     search_context_size: Literal["low", "medium", "high"] | str | None = None
     """How much of what is found the model gets to read."""
     search_content_types: list[Literal["text", "image"] | str] | None = None
@@ -1477,6 +1561,7 @@ class DatedWebSearchTool(Struct, tag="web_search_2025_08_26", kw_only=True, omit
     """Web search, pinned to one release."""
 
     type: ClassVar[Literal["web_search_2025_08_26"]] = "web_search_2025_08_26"
+    """Tells this kind of object from others."""
     search_context_size: Literal["low", "medium", "high"] | str | None = None
     """How much of what is found the model gets to read."""
     search_content_types: list[Literal["text", "image"] | str] | None = None
@@ -1497,6 +1582,7 @@ class WebSearchPreviewTool(Struct, tag="web_search_preview", kw_only=True, omit_
     """The first version of web search."""
 
     type: ClassVar[Literal["web_search_preview"]] = "web_search_preview"
+    """Tells this kind of object from others."""
     search_context_size: Literal["low", "medium", "high"] | str | None = None
     """How much of what is found the model gets to read."""
     search_content_types: list[Literal["text", "image"] | str] | None = None
@@ -1509,6 +1595,7 @@ class DatedWebSearchPreviewTool(Struct, tag="web_search_preview_2025_03_11", kw_
     """The first version of web search, pinned to one release."""
 
     type: ClassVar[Literal["web_search_preview_2025_03_11"]] = "web_search_preview_2025_03_11"
+    """Tells this kind of object from others."""
     search_context_size: Literal["low", "medium", "high"] | str | None = None
     """How much of what is found the model gets to read."""
     search_content_types: list[Literal["text", "image"] | str] | None = None
@@ -1541,6 +1628,7 @@ class FileSearchTool(Struct, tag="file_search", kw_only=True, omit_defaults=True
     """Lets the model search files that you uploaded."""
 
     type: ClassVar[Literal["file_search"]] = "file_search"
+    """Tells this kind of object from others."""
     vector_store_ids: list[str] = []
     """The stores to look in."""
     max_num_results: int | None = None
@@ -1555,6 +1643,7 @@ class InterpreterContainer(Struct, tag="auto", kw_only=True, omit_defaults=True)
     """A container that the vendor sets up for the interpreter."""
 
     type: ClassVar[Literal["auto"]] = "auto"
+    """Tells this kind of object from others."""
     file_ids: list[str] | None = None
     """Uploads to copy into it."""
     memory_limit: Literal["1g", "4g", "16g", "64g"] | str | None = None
@@ -1567,6 +1656,7 @@ class CodeInterpreterTool(Struct, tag="code_interpreter", kw_only=True, omit_def
     """Lets the model run Python at the vendor."""
 
     type: ClassVar[Literal["code_interpreter"]] = "code_interpreter"
+    """Tells this kind of object from others."""
     container: str | InterpreterContainer | None = None
     """An existing container's id, or the settings for a new one."""
     allowed_callers: AllowedCallers | None = None
@@ -1577,12 +1667,14 @@ class ProgramTool(Struct, tag="programmatic_tool_calling", kw_only=True, omit_de
     """Lets the model write a program that calls other tools."""
 
     type: ClassVar[Literal["programmatic_tool_calling"]] = "programmatic_tool_calling"
+    """Tells this kind of object from others."""
 
 
 class ShellTool(Struct, tag="shell", kw_only=True, omit_defaults=True):
     """Lets the model run shell commands."""
 
     type: ClassVar[Literal["shell"]] = "shell"
+    """Tells this kind of object from others."""
     environment: Environment | Unknown | None = None
     """Where they run."""
     allowed_callers: AllowedCallers | None = None
@@ -1593,12 +1685,14 @@ class LocalShellTool(Struct, tag="local_shell", kw_only=True, omit_defaults=True
     """The older shell tool, which always runs on your machine."""
 
     type: ClassVar[Literal["local_shell"]] = "local_shell"
+    """Tells this kind of object from others."""
 
 
 class ApplyPatchTool(Struct, tag="apply_patch", kw_only=True, omit_defaults=True):
     """Lets the model edit your files with diffs."""
 
     type: ClassVar[Literal["apply_patch"]] = "apply_patch"
+    """Tells this kind of object from others."""
     allowed_callers: AllowedCallers | None = None
     """Who may call it."""
 
@@ -1607,12 +1701,14 @@ class ComputerTool(Struct, tag="computer", kw_only=True, omit_defaults=True):
     """Lets the model work a computer that you provide."""
 
     type: ClassVar[Literal["computer"]] = "computer"
+    """Tells this kind of object from others."""
 
 
 class ComputerPreviewTool(Struct, tag="computer_use_preview", kw_only=True, omit_defaults=True):
     """The first version of the computer tool."""
 
     type: ClassVar[Literal["computer_use_preview"]] = "computer_use_preview"
+    """Tells this kind of object from others."""
     environment: Literal["windows", "mac", "linux", "ubuntu", "browser"] | str
     """What the screen shows."""
     display_width: int
@@ -1654,6 +1750,7 @@ class ImageGenerationTool(Struct, tag="image_generation", kw_only=True, omit_def
     """Lets the model draw and edit pictures."""
 
     type: ClassVar[Literal["image_generation"]] = "image_generation"
+    """Tells this kind of object from others."""
     action: Literal["auto", "generate", "edit"] | str | None = None
     """Draw anew, or change a picture from the input."""
     background: Literal["auto", "transparent", "opaque"] | str | None = None
@@ -1710,6 +1807,7 @@ class McpTool(Struct, tag="mcp", kw_only=True, omit_defaults=True):
     """Lets the model use an MCP server's tools."""
 
     type: ClassVar[Literal["mcp"]] = "mcp"
+    """Tells this kind of object from others."""
     server_label: str = ""
     """Your label for the server, which its calls will carry."""
     server_description: str | None = None
@@ -1751,6 +1849,7 @@ class ToolSearchTool(Struct, tag="tool_search", kw_only=True, omit_defaults=True
     """Lets the model look up the tools marked `defer_loading`."""
 
     type: ClassVar[Literal["tool_search"]] = "tool_search"
+    """Tells this kind of object from others."""
     execution: Execution | None = None
     """Who runs the search."""
     description: str | None = None
@@ -1763,12 +1862,14 @@ class ClockTool(Struct, tag="clock", kw_only=True, omit_defaults=True):
     """Lets the model ask the time."""
 
     type: ClassVar[Literal["clock"]] = "clock"
+    """Tells this kind of object from others."""
 
 
 class VideoReadTool(Struct, tag="video_read", kw_only=True, omit_defaults=True):
     """Lets the model look into the videos that messages refer to."""
 
     type: ClassVar[Literal["video_read"]] = "video_read"
+    """Tells this kind of object from others."""
     execution: Execution
     """Who holds the videos and reads them."""
 
@@ -1803,6 +1904,7 @@ class ToolSearchOutput(Struct, tag="tool_search_output", kw_only=True, omit_defa
     """The tools that a search found."""
 
     type: ClassVar[Literal["tool_search_output"]] = "tool_search_output"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -1823,6 +1925,7 @@ class AdditionalTools(Struct, tag="additional_tools", kw_only=True, omit_default
     """Offers more tools from this point of the conversation on."""
 
     type: ClassVar[Literal["additional_tools"]] = "additional_tools"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -1839,6 +1942,7 @@ class ClockCall(Struct, tag="clock_call", kw_only=True, omit_defaults=True):
     """The model asks the time."""
 
     type: ClassVar[Literal["clock_call"]] = "clock_call"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -1851,6 +1955,7 @@ class ClockCallOutput(Struct, tag="clock_call_output", kw_only=True, omit_defaul
     """The clock's answer."""
 
     type: ClassVar[Literal["clock_call_output"]] = "clock_call_output"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -1865,6 +1970,7 @@ class VideoMetadataCall(Struct, tag="video_metadata_call", kw_only=True, omit_de
     """The model asks for a video's length and size."""
 
     type: ClassVar[Literal["video_metadata_call"]] = "video_metadata_call"
+    """Tells this kind of object from others."""
     video_id: str | None = None
     """Your own name for the video, if you hold it."""
     file_id: str | None = None
@@ -1898,6 +2004,7 @@ class VideoMetadataCallOutput(Struct, tag="video_metadata_call_output", kw_only=
     """A video's length and size."""
 
     type: ClassVar[Literal["video_metadata_call_output"]] = "video_metadata_call_output"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -1947,6 +2054,7 @@ class VideoReadCall(Struct, tag="video_read_call", kw_only=True, omit_defaults=T
     """The model asks for a stretch of a video."""
 
     type: ClassVar[Literal["video_read_call"]] = "video_read_call"
+    """Tells this kind of object from others."""
     video_id: str | None = None
     """Your own name for the video, if you hold it."""
     file_id: str | None = None
@@ -2006,6 +2114,7 @@ class VideoReadCallOutput(Struct, tag="video_read_call_output", kw_only=True, om
     """A stretch of a video."""
 
     type: ClassVar[Literal["video_read_call_output"]] = "video_read_call_output"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -2024,6 +2133,7 @@ class CompactionItem(Struct, tag="compaction", kw_only=True, omit_defaults=True)
     """Stands for the earlier turns that were compacted."""
 
     type: ClassVar[Literal["compaction"]] = "compaction"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -2069,12 +2179,14 @@ class JsonObjectFormat(Struct, tag="json_object", kw_only=True, omit_defaults=Tr
     """A JSON object of any shape."""
 
     type: ClassVar[Literal["json_object"]] = "json_object"
+    """Tells this kind of object from others."""
 
 
 class JsonSchemaFormat(Struct, tag="json_schema", kw_only=True, omit_defaults=True):
     """JSON that fits a schema."""
 
     type: ClassVar[Literal["json_schema"]] = "json_schema"
+    """Tells this kind of object from others."""
     name: str = ""
     """A label for the schema, in letters, digits, `_` and `-`."""
     schema: dict[str, Any] = {}
@@ -2126,6 +2238,7 @@ class ConfigurationUpdate(Struct, tag="configuration_update", kw_only=True, omit
     """Changes settings from this point of the conversation on."""
 
     type: ClassVar[Literal["configuration_update"]] = "configuration_update"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -2142,6 +2255,7 @@ class ReasoningDeadline(Struct, tag="reasoning_deadline", kw_only=True, omit_def
     """Tells the model when a long turn must end."""
 
     type: ClassVar[Literal["reasoning_deadline"]] = "reasoning_deadline"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -2156,6 +2270,7 @@ class CurrentTimeReminder(Struct, tag="current_time_reminder", kw_only=True, omi
     """The vendor told the model the time, unasked."""
 
     type: ClassVar[Literal["current_time_reminder"]] = "current_time_reminder"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -2168,6 +2283,7 @@ class AgentMessage(Struct, tag="agent_message", kw_only=True, omit_defaults=True
     """What one agent told another."""
 
     type: ClassVar[Literal["agent_message"]] = "agent_message"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -2184,6 +2300,7 @@ class MultiAgentCall(Struct, tag="multi_agent_call", kw_only=True, omit_defaults
     """An agent starts, stops or addresses others."""
 
     type: ClassVar[Literal["multi_agent_call"]] = "multi_agent_call"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -2204,6 +2321,7 @@ class MultiAgentCallOutput(Struct, tag="multi_agent_call_output", kw_only=True, 
     """What came of an operation on other agents."""
 
     type: ClassVar[Literal["multi_agent_call_output"]] = "multi_agent_call_output"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -2480,6 +2598,7 @@ class ModerationResult(Struct, tag="moderation_result", kw_only=True, omit_defau
     """A classifier's findings."""
 
     type: ClassVar[Literal["moderation_result"]] = "moderation_result"
+    """Tells this kind of object from others."""
     flagged: bool | None = None
     """True if any category was hit."""
     categories: dict[str, bool] | None = None
@@ -2496,6 +2615,7 @@ class ModerationResults(Struct, tag="moderation_results", kw_only=True, omit_def
     """A classifier's findings, as the chat wire lists them."""
 
     type: ClassVar[Literal["moderation_results"]] = "moderation_results"
+    """Tells this kind of object from others."""
     results: list[ModerationResult] | None = None
     """The findings."""
     model: str | None = None
@@ -2506,6 +2626,7 @@ class ModerationFailure(Struct, tag="error", kw_only=True, omit_defaults=True):
     """The classifier could not run."""
 
     type: ClassVar[Literal["error"]] = "error"
+    """Tells this kind of object from others."""
     code: str | None = None
     """The cause, for programs."""
     message: str | None = None
@@ -2529,12 +2650,14 @@ class CacheHit(Struct, tag="cache_hit", kw_only=True, omit_defaults=True):
     """The earlier prefix was reused."""
 
     type: ClassVar[Literal["cache_hit"]] = "cache_hit"
+    """Tells this kind of object from others."""
 
 
 class CacheMiss(Struct, tag="cache_miss", kw_only=True, omit_defaults=True):
     """The prompt parted from the earlier one."""
 
     type: ClassVar[Literal["cache_miss"]] = "cache_miss"
+    """Tells this kind of object from others."""
     reason: (
         Literal[
             "model_changed",
@@ -2561,12 +2684,14 @@ class CacheComparisonMissing(Struct, tag="comparison_response_not_found", kw_onl
     """The earlier response is gone."""
 
     type: ClassVar[Literal["comparison_response_not_found"]] = "comparison_response_not_found"
+    """Tells this kind of object from others."""
 
 
 class CacheDiagnosisUnavailable(Struct, tag="unavailable", kw_only=True, omit_defaults=True):
     """No comparison could be made."""
 
     type: ClassVar[Literal["unavailable"]] = "unavailable"
+    """Tells this kind of object from others."""
 
 
 CacheDiagnosis: TypeAlias = CacheHit | CacheMiss | CacheComparisonMissing | CacheDiagnosisUnavailable | Unknown
@@ -2594,6 +2719,7 @@ class BufferReference(Struct, tag="content_part_buffer_reference", kw_only=True,
     """Puts a buffer's recording in a message, on a socket."""
 
     type: ClassVar[Literal["content_part_buffer_reference"]] = "content_part_buffer_reference"
+    """Tells this kind of object from others."""
     buffer_id: str = ""
     """Your name for the buffer, within its lane."""
 
@@ -2608,6 +2734,7 @@ class InputMessage(Struct, tag="message", kw_only=True, omit_defaults=True):
     """A message to send."""
 
     type: ClassVar[Literal["message"]] = "message"
+    """Tells this kind of object from others."""
     role: Literal["user", "assistant", "system", "developer"] | str
     """Who speaks."""
     content: str | list[InputPart]
@@ -2626,6 +2753,7 @@ class ItemReference(Struct, tag="item_reference", kw_only=True, omit_defaults=Tr
     """Stands for an item that the vendor has stored."""
 
     type: ClassVar[Literal["item_reference"]] = "item_reference"
+    """Tells this kind of object from others."""
     id: str
     """The stored item's id."""
     agent: Agent | None = None
@@ -2636,6 +2764,7 @@ class CompactionTrigger(Struct, tag="compaction_trigger", kw_only=True, omit_def
     """Put last in the input, has the context compacted now."""
 
     type: ClassVar[Literal["compaction_trigger"]] = "compaction_trigger"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The vendor's id for the item."""
     agent: Agent | None = None
@@ -2844,6 +2973,7 @@ class CreatedEvent(Struct, Generic[ResponseT], tag="response.created", kw_only=T
     response: ResponseT
     """The response as it stands."""
     type: ClassVar[Literal["response.created"]] = "response.created"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -2858,6 +2988,7 @@ class QueuedEvent(Struct, Generic[ResponseT], tag="response.queued", kw_only=Tru
     response: ResponseT
     """The response as it stands."""
     type: ClassVar[Literal["response.queued"]] = "response.queued"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -2872,6 +3003,7 @@ class InProgressEvent(Struct, Generic[ResponseT], tag="response.in_progress", kw
     response: ResponseT
     """The response as it stands."""
     type: ClassVar[Literal["response.in_progress"]] = "response.in_progress"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -2886,6 +3018,7 @@ class CompletedEvent(Struct, Generic[ResponseT], tag="response.completed", kw_on
     response: ResponseT
     """The response as it stands."""
     type: ClassVar[Literal["response.completed"]] = "response.completed"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -2900,6 +3033,7 @@ class IncompleteEvent(Struct, Generic[ResponseT], tag="response.incomplete", kw_
     response: ResponseT
     """The response as it stands."""
     type: ClassVar[Literal["response.incomplete"]] = "response.incomplete"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -2914,6 +3048,7 @@ class FailedEvent(Struct, Generic[ResponseT], tag="response.failed", kw_only=Tru
     response: ResponseT
     """The response as it stands."""
     type: ClassVar[Literal["response.failed"]] = "response.failed"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -2926,6 +3061,7 @@ class ErrorEvent(Struct, tag="error", kw_only=True, omit_defaults=True):
     """The stream cannot go on. Vendors give the cause either inline or under `error`."""
 
     type: ClassVar[Literal["error"]] = "error"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -2948,6 +3084,7 @@ class KeepaliveEvent(Struct, tag="keepalive", kw_only=True, omit_defaults=True):
     """Nothing new: it keeps an idle connection open."""
 
     type: ClassVar[Literal["keepalive"]] = "keepalive"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -2960,6 +3097,7 @@ class OutputItemAddedEvent(Struct, tag="response.output_item.added", kw_only=Tru
     """An item begins."""
 
     type: ClassVar[Literal["response.output_item.added"]] = "response.output_item.added"
+    """Tells this kind of object from others."""
     item: Item
     """The item, mostly still empty."""
     sequence_number: int | None = None
@@ -2976,6 +3114,7 @@ class OutputItemDoneEvent(Struct, tag="response.output_item.done", kw_only=True,
     """An item is finished."""
 
     type: ClassVar[Literal["response.output_item.done"]] = "response.output_item.done"
+    """Tells this kind of object from others."""
     item: Item
     """The whole item."""
     sequence_number: int | None = None
@@ -2992,6 +3131,7 @@ class ContentPartAddedEvent(Struct, tag="response.content_part.added", kw_only=T
     """A part of an item begins."""
 
     type: ClassVar[Literal["response.content_part.added"]] = "response.content_part.added"
+    """Tells this kind of object from others."""
     part: Part
     """The part, mostly still empty."""
     sequence_number: int | None = None
@@ -3012,6 +3152,7 @@ class ContentPartDoneEvent(Struct, tag="response.content_part.done", kw_only=Tru
     """A part of an item is finished."""
 
     type: ClassVar[Literal["response.content_part.done"]] = "response.content_part.done"
+    """Tells this kind of object from others."""
     part: Part
     """The whole part."""
     sequence_number: int | None = None
@@ -3032,6 +3173,7 @@ class OutputTextDeltaEvent(Struct, tag="response.output_text.delta", kw_only=Tru
     """More of a message's text."""
 
     type: ClassVar[Literal["response.output_text.delta"]] = "response.output_text.delta"
+    """Tells this kind of object from others."""
     delta: str = ""
     """The next piece, to add to those before."""
     obfuscation: str | None = None
@@ -3056,6 +3198,7 @@ class OutputTextDoneEvent(Struct, tag="response.output_text.done", kw_only=True,
     """A message's text is finished."""
 
     type: ClassVar[Literal["response.output_text.done"]] = "response.output_text.done"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3080,6 +3223,7 @@ class OutputTextAnnotationAddedEvent(
     """A text gains a citation."""
 
     type: ClassVar[Literal["response.output_text.annotation.added"]] = "response.output_text.annotation.added"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3102,6 +3246,7 @@ class RefusalDeltaEvent(Struct, tag="response.refusal.delta", kw_only=True, omit
     """More of a refusal."""
 
     type: ClassVar[Literal["response.refusal.delta"]] = "response.refusal.delta"
+    """Tells this kind of object from others."""
     delta: str = ""
     """The next piece, to add to those before."""
     obfuscation: str | None = None
@@ -3124,6 +3269,7 @@ class RefusalDoneEvent(Struct, tag="response.refusal.done", kw_only=True, omit_d
     """A refusal is finished."""
 
     type: ClassVar[Literal["response.refusal.done"]] = "response.refusal.done"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3144,6 +3290,7 @@ class ReasoningTextDeltaEvent(Struct, tag="response.reasoning_text.delta", kw_on
     """More of the model's thinking."""
 
     type: ClassVar[Literal["response.reasoning_text.delta"]] = "response.reasoning_text.delta"
+    """Tells this kind of object from others."""
     delta: str = ""
     """The next piece, to add to those before."""
     obfuscation: str | None = None
@@ -3166,6 +3313,7 @@ class ReasoningTextDoneEvent(Struct, tag="response.reasoning_text.done", kw_only
     """A passage of thinking is finished."""
 
     type: ClassVar[Literal["response.reasoning_text.done"]] = "response.reasoning_text.done"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3186,6 +3334,7 @@ class ReasoningPartAddedEvent(Struct, tag="response.reasoning_part.added", kw_on
     """A passage of thinking begins, at vendors who do not send `content_part` for it."""
 
     type: ClassVar[Literal["response.reasoning_part.added"]] = "response.reasoning_part.added"
+    """Tells this kind of object from others."""
     part: Part
     """The part, mostly still empty."""
     sequence_number: int | None = None
@@ -3206,6 +3355,7 @@ class ReasoningPartDoneEvent(Struct, tag="response.reasoning_part.done", kw_only
     """A passage of thinking is finished, at those same vendors."""
 
     type: ClassVar[Literal["response.reasoning_part.done"]] = "response.reasoning_part.done"
+    """Tells this kind of object from others."""
     part: Part
     """The whole part."""
     sequence_number: int | None = None
@@ -3228,6 +3378,7 @@ class ReasoningSummaryPartAddedEvent(
     """A passage of the thinking's digest begins."""
 
     type: ClassVar[Literal["response.reasoning_summary_part.added"]] = "response.reasoning_summary_part.added"
+    """Tells this kind of object from others."""
     part: Part
     """The part, mostly still empty."""
     sequence_number: int | None = None
@@ -3250,6 +3401,7 @@ class ReasoningSummaryPartDoneEvent(
     """A passage of the thinking's digest is finished."""
 
     type: ClassVar[Literal["response.reasoning_summary_part.done"]] = "response.reasoning_summary_part.done"
+    """Tells this kind of object from others."""
     part: Part
     """The whole part."""
     sequence_number: int | None = None
@@ -3274,6 +3426,7 @@ class ReasoningSummaryTextDeltaEvent(
     """More of the thinking's digest."""
 
     type: ClassVar[Literal["response.reasoning_summary_text.delta"]] = "response.reasoning_summary_text.delta"
+    """Tells this kind of object from others."""
     delta: str = ""
     """The next piece, to add to those before."""
     obfuscation: str | None = None
@@ -3298,6 +3451,7 @@ class ReasoningSummaryTextDoneEvent(
     """The text of a passage of the digest is finished."""
 
     type: ClassVar[Literal["response.reasoning_summary_text.done"]] = "response.reasoning_summary_text.done"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3318,6 +3472,7 @@ class AudioDeltaEvent(Struct, tag="response.audio.delta", kw_only=True, omit_def
     """More of a spoken answer, in base64."""
 
     type: ClassVar[Literal["response.audio.delta"]] = "response.audio.delta"
+    """Tells this kind of object from others."""
     delta: str = ""
     """The next piece, to add to those before."""
     obfuscation: str | None = None
@@ -3334,6 +3489,7 @@ class AudioDoneEvent(Struct, tag="response.audio.done", kw_only=True, omit_defau
     """A spoken answer is finished."""
 
     type: ClassVar[Literal["response.audio.done"]] = "response.audio.done"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3348,6 +3504,7 @@ class AudioTranscriptDeltaEvent(Struct, tag="response.audio.transcript.delta", k
     """More of a spoken answer's words."""
 
     type: ClassVar[Literal["response.audio.transcript.delta"]] = "response.audio.transcript.delta"
+    """Tells this kind of object from others."""
     delta: str = ""
     """The next piece, to add to those before."""
     obfuscation: str | None = None
@@ -3366,6 +3523,7 @@ class AudioTranscriptDoneEvent(Struct, tag="response.audio.transcript.done", kw_
     """A spoken answer's words are finished."""
 
     type: ClassVar[Literal["response.audio.transcript.done"]] = "response.audio.transcript.done"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3380,6 +3538,7 @@ class CompactionCompactingEvent(Struct, tag="response.compaction.compacting", kw
     """The vendor is shortening the context."""
 
     type: ClassVar[Literal["response.compaction.compacting"]] = "response.compaction.compacting"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3398,6 +3557,7 @@ class FunctionCallArgumentsDeltaEvent(
     """More of a function call's arguments."""
 
     type: ClassVar[Literal["response.function_call_arguments.delta"]] = "response.function_call_arguments.delta"
+    """Tells this kind of object from others."""
     delta: str = ""
     """The next piece, to add to those before."""
     obfuscation: str | None = None
@@ -3420,6 +3580,7 @@ class FunctionCallArgumentsDoneEvent(
     """A function call's arguments are finished."""
 
     type: ClassVar[Literal["response.function_call_arguments.done"]] = "response.function_call_arguments.done"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3442,6 +3603,7 @@ class CustomToolCallInputDeltaEvent(
     """More of the text for a custom tool."""
 
     type: ClassVar[Literal["response.custom_tool_call_input.delta"]] = "response.custom_tool_call_input.delta"
+    """Tells this kind of object from others."""
     delta: str = ""
     """The next piece, to add to those before."""
     obfuscation: str | None = None
@@ -3464,6 +3626,7 @@ class CustomToolCallInputDoneEvent(
     """The text for a custom tool is finished."""
 
     type: ClassVar[Literal["response.custom_tool_call_input.done"]] = "response.custom_tool_call_input.done"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3484,6 +3647,7 @@ class WebSearchCallInProgressEvent(
     """A step on the web begins."""
 
     type: ClassVar[Literal["response.web_search_call.in_progress"]] = "response.web_search_call.in_progress"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3500,6 +3664,7 @@ class WebSearchCallSearchingEvent(Struct, tag="response.web_search_call.searchin
     """A step on the web waits for results."""
 
     type: ClassVar[Literal["response.web_search_call.searching"]] = "response.web_search_call.searching"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3516,6 +3681,7 @@ class WebSearchCallCompletedEvent(Struct, tag="response.web_search_call.complete
     """A step on the web is over."""
 
     type: ClassVar[Literal["response.web_search_call.completed"]] = "response.web_search_call.completed"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3534,6 +3700,7 @@ class FileSearchCallInProgressEvent(
     """A search of your files begins."""
 
     type: ClassVar[Literal["response.file_search_call.in_progress"]] = "response.file_search_call.in_progress"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3550,6 +3717,7 @@ class FileSearchCallSearchingEvent(Struct, tag="response.file_search_call.search
     """A search of your files waits for results."""
 
     type: ClassVar[Literal["response.file_search_call.searching"]] = "response.file_search_call.searching"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3566,6 +3734,7 @@ class FileSearchCallCompletedEvent(Struct, tag="response.file_search_call.comple
     """A search of your files is over."""
 
     type: ClassVar[Literal["response.file_search_call.completed"]] = "response.file_search_call.completed"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3584,6 +3753,7 @@ class CodeInterpreterCallInProgressEvent(
     """The model turns to Python."""
 
     type: ClassVar[Literal["response.code_interpreter_call.in_progress"]] = "response.code_interpreter_call.in_progress"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3602,6 +3772,7 @@ class CodeInterpreterCallCodeDeltaEvent(
     """More of the Python source."""
 
     type: ClassVar[Literal["response.code_interpreter_call_code.delta"]] = "response.code_interpreter_call_code.delta"
+    """Tells this kind of object from others."""
     delta: str = ""
     """The next piece, to add to those before."""
     obfuscation: str | None = None
@@ -3624,6 +3795,7 @@ class CodeInterpreterCallCodeDoneEvent(
     """The Python source is finished."""
 
     type: ClassVar[Literal["response.code_interpreter_call_code.done"]] = "response.code_interpreter_call_code.done"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3646,6 +3818,7 @@ class CodeInterpreterCallInterpretingEvent(
     type: ClassVar[Literal["response.code_interpreter_call.interpreting"]] = (
         "response.code_interpreter_call.interpreting"
     )
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3664,6 +3837,7 @@ class CodeInterpreterCallCompletedEvent(
     """The Python has run."""
 
     type: ClassVar[Literal["response.code_interpreter_call.completed"]] = "response.code_interpreter_call.completed"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3680,6 +3854,7 @@ class ShellCallCommandAddedEvent(Struct, tag="response.shell_call_command.added"
     """A command line begins."""
 
     type: ClassVar[Literal["response.shell_call_command.added"]] = "response.shell_call_command.added"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3700,6 +3875,7 @@ class ShellCallCommandDeltaEvent(Struct, tag="response.shell_call_command.delta"
     """More of a command line."""
 
     type: ClassVar[Literal["response.shell_call_command.delta"]] = "response.shell_call_command.delta"
+    """Tells this kind of object from others."""
     delta: str = ""
     """The next piece, to add to those before."""
     obfuscation: str | None = None
@@ -3722,6 +3898,7 @@ class ShellCallCommandDoneEvent(Struct, tag="response.shell_call_command.done", 
     """A command line is finished."""
 
     type: ClassVar[Literal["response.shell_call_command.done"]] = "response.shell_call_command.done"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3753,6 +3930,7 @@ class ShellCallOutputContentDeltaEvent(
     """A running command has printed more."""
 
     type: ClassVar[Literal["response.shell_call_output_content.delta"]] = "response.shell_call_output_content.delta"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3775,6 +3953,7 @@ class ShellCallOutputContentDoneEvent(
     """A command has ended."""
 
     type: ClassVar[Literal["response.shell_call_output_content.done"]] = "response.shell_call_output_content.done"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3799,6 +3978,7 @@ class ApplyPatchCallOperationDiffDeltaEvent(
     type: ClassVar[Literal["response.apply_patch_call_operation_diff.delta"]] = (
         "response.apply_patch_call_operation_diff.delta"
     )
+    """Tells this kind of object from others."""
     delta: str = ""
     """The next piece, to add to those before."""
     obfuscation: str | None = None
@@ -3823,6 +4003,7 @@ class ApplyPatchCallOperationDiffDoneEvent(
     type: ClassVar[Literal["response.apply_patch_call_operation_diff.done"]] = (
         "response.apply_patch_call_operation_diff.done"
     )
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3843,6 +4024,7 @@ class ImageGenerationCallInProgressEvent(
     """The model turns to a picture."""
 
     type: ClassVar[Literal["response.image_generation_call.in_progress"]] = "response.image_generation_call.in_progress"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3861,6 +4043,7 @@ class ImageGenerationCallGeneratingEvent(
     """The picture is being drawn."""
 
     type: ClassVar[Literal["response.image_generation_call.generating"]] = "response.image_generation_call.generating"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3881,6 +4064,7 @@ class ImageGenerationCallPartialImageEvent(
     type: ClassVar[Literal["response.image_generation_call.partial_image"]] = (
         "response.image_generation_call.partial_image"
     )
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3911,6 +4095,7 @@ class ImageGenerationCallCompletedEvent(
     """The picture is ready."""
 
     type: ClassVar[Literal["response.image_generation_call.completed"]] = "response.image_generation_call.completed"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3927,6 +4112,7 @@ class McpListToolsInProgressEvent(Struct, tag="response.mcp_list_tools.in_progre
     """An MCP server is being asked for its tools."""
 
     type: ClassVar[Literal["response.mcp_list_tools.in_progress"]] = "response.mcp_list_tools.in_progress"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3943,6 +4129,7 @@ class McpListToolsCompletedEvent(Struct, tag="response.mcp_list_tools.completed"
     """An MCP server has listed its tools."""
 
     type: ClassVar[Literal["response.mcp_list_tools.completed"]] = "response.mcp_list_tools.completed"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3959,6 +4146,7 @@ class McpListToolsFailedEvent(Struct, tag="response.mcp_list_tools.failed", kw_o
     """An MCP server gave no list of tools."""
 
     type: ClassVar[Literal["response.mcp_list_tools.failed"]] = "response.mcp_list_tools.failed"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -3975,6 +4163,7 @@ class McpCallArgumentsDeltaEvent(Struct, tag="response.mcp_call_arguments.delta"
     """More of an MCP call's arguments."""
 
     type: ClassVar[Literal["response.mcp_call_arguments.delta"]] = "response.mcp_call_arguments.delta"
+    """Tells this kind of object from others."""
     delta: str = ""
     """The next piece, to add to those before."""
     obfuscation: str | None = None
@@ -3995,6 +4184,7 @@ class McpCallArgumentsDoneEvent(Struct, tag="response.mcp_call_arguments.done", 
     """An MCP call's arguments are finished."""
 
     type: ClassVar[Literal["response.mcp_call_arguments.done"]] = "response.mcp_call_arguments.done"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -4013,6 +4203,7 @@ class McpCallInProgressEvent(Struct, tag="response.mcp_call.in_progress", kw_onl
     """An MCP call is under way."""
 
     type: ClassVar[Literal["response.mcp_call.in_progress"]] = "response.mcp_call.in_progress"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -4029,6 +4220,7 @@ class McpCallCompletedEvent(Struct, tag="response.mcp_call.completed", kw_only=T
     """An MCP call has returned."""
 
     type: ClassVar[Literal["response.mcp_call.completed"]] = "response.mcp_call.completed"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -4045,6 +4237,7 @@ class McpCallFailedEvent(Struct, tag="response.mcp_call.failed", kw_only=True, o
     """An MCP call ended in an error."""
 
     type: ClassVar[Literal["response.mcp_call.failed"]] = "response.mcp_call.failed"
+    """Tells this kind of object from others."""
     sequence_number: int | None = None
     """The event's position in its stream."""
     stream_id: str | None = None
@@ -4072,6 +4265,7 @@ class SteerAcceptedEvent(Struct, tag="response.steer.accepted", kw_only=True, om
     """The vendor holds the new input, and will start a successor with it."""
 
     type: ClassVar[Literal["response.steer.accepted"]] = "response.steer.accepted"
+    """Tells this kind of object from others."""
     stream_id: str | None = None
     """The lane of the socket. Each lane runs one response at a time."""
     sequence_number: int | None = None
@@ -4111,6 +4305,7 @@ class SteerPendingEvent(Struct, tag="response.steer.pending", kw_only=True, omit
     """The new input cannot be used until you answer some calls. Do not send it again."""
 
     type: ClassVar[Literal["response.steer.pending"]] = "response.steer.pending"
+    """Tells this kind of object from others."""
     stream_id: str | None = None
     """The lane of the socket. Each lane runs one response at a time."""
     sequence_number: int | None = None
@@ -4127,6 +4322,7 @@ class SteerFailedEvent(Struct, tag="response.steer.failed", kw_only=True, omit_d
     """The new input will not be used."""
 
     type: ClassVar[Literal["response.steer.failed"]] = "response.steer.failed"
+    """Tells this kind of object from others."""
     stream_id: str | None = None
     """The lane of the socket. Each lane runs one response at a time."""
     sequence_number: int | None = None
@@ -4141,6 +4337,7 @@ class InjectCreatedEvent(Struct, tag="response.inject.created", kw_only=True, om
     """The injected items were taken."""
 
     type: ClassVar[Literal["response.inject.created"]] = "response.inject.created"
+    """Tells this kind of object from others."""
     stream_id: str | None = None
     """The lane of the socket. Each lane runs one response at a time."""
     sequence_number: int | None = None
@@ -4153,6 +4350,7 @@ class InjectFailedEvent(Struct, tag="response.inject.failed", kw_only=True, omit
     """The injected items were not taken."""
 
     type: ClassVar[Literal["response.inject.failed"]] = "response.inject.failed"
+    """Tells this kind of object from others."""
     stream_id: str | None = None
     """The lane of the socket. Each lane runs one response at a time."""
     sequence_number: int | None = None
@@ -4169,6 +4367,7 @@ class BufferContent(Struct, tag="input_audio", kw_only=True, omit_defaults=True)
     """What a buffer holds."""
 
     type: ClassVar[Literal["input_audio"]] = "input_audio"
+    """Tells this kind of object from others."""
     format: AudioFormat
     """How the recording is encoded."""
 
@@ -4177,6 +4376,7 @@ class ContentPartBufferCreatedEvent(Struct, tag="content_part_buffer.created", k
     """A buffer is ready for its first piece."""
 
     type: ClassVar[Literal["content_part_buffer.created"]] = "content_part_buffer.created"
+    """Tells this kind of object from others."""
     buffer_id: str = ""
     """Your name for the buffer, within its lane."""
     stream_id: str | None = None
@@ -4193,6 +4393,7 @@ class ContentPartBufferAppendedEvent(Struct, tag="content_part_buffer.appended",
     """A buffer is ready for its next piece."""
 
     type: ClassVar[Literal["content_part_buffer.appended"]] = "content_part_buffer.appended"
+    """Tells this kind of object from others."""
     buffer_id: str = ""
     """Your name for the buffer, within its lane."""
     stream_id: str | None = None
@@ -4207,6 +4408,7 @@ class ContentPartBufferDeletedEvent(Struct, tag="content_part_buffer.deleted", k
     """A buffer is gone."""
 
     type: ClassVar[Literal["content_part_buffer.deleted"]] = "content_part_buffer.deleted"
+    """Tells this kind of object from others."""
     buffer_id: str = ""
     """Your name for the buffer, within its lane."""
     stream_id: str | None = None

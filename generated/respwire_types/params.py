@@ -63,18 +63,21 @@ class PlainFormat(TypedDict, total=False):
     """Free text."""
 
     type: Required[Literal["text"]]
+    """Tells this kind of object from others."""
 
 
 class JsonObjectFormat(TypedDict, total=False):
     """A JSON object of any shape."""
 
     type: Required[Literal["json_object"]]
+    """Tells this kind of object from others."""
 
 
 class JsonSchemaFormat(TypedDict, total=False):
     """JSON that fits a schema."""
 
     type: Required[Literal["json_schema"]]
+    """Tells this kind of object from others."""
     name: Required[str]
     """A label for the schema, in letters, digits, `_` and `-`."""
     schema: Required[Mapping[str, Any]]
@@ -102,6 +105,7 @@ class FunctionChoice(TypedDict, total=False):
     """Picks one function."""
 
     type: Required[Literal["function"]]
+    """Tells this kind of object from others."""
     name: Required[str]
     """The function's name."""
     namespace: str
@@ -112,6 +116,7 @@ class CustomChoice(TypedDict, total=False):
     """Picks one custom tool."""
 
     type: Required[Literal["custom"]]
+    """Tells this kind of object from others."""
     name: Required[str]
     """The tool's name."""
     namespace: str
@@ -122,6 +127,7 @@ class McpChoice(TypedDict, total=False):
     """Picks an MCP server, or one of its tools."""
 
     type: Required[Literal["mcp"]]
+    """Tells this kind of object from others."""
     server_label: Required[str]
     """Your label for the server."""
     name: str | None
@@ -157,6 +163,7 @@ class AllowedTools(TypedDict, total=False):
     """Narrows the choice while `tools`, and so the cached prompt, stays the same."""
 
     type: Required[Literal["allowed_tools"]]
+    """Tells this kind of object from others."""
     mode: Required[Literal["auto", "required"]]
     """Whether one of them must be called."""
     tools: Required[Sequence[Mapping[str, Any]]]
@@ -198,6 +205,7 @@ class InputText(TypedDict, total=False):
     prompt_cache_breakpoint: CacheBreakpoint
     """Cache the prompt up to and including this part."""
     type: Required[Literal["input_text"]]
+    """Tells this kind of object from others."""
     text: Required[str]
     """The words."""
 
@@ -212,6 +220,7 @@ class InputImage(TypedDict, total=False):
     prompt_cache_breakpoint: CacheBreakpoint
     """Cache the prompt up to and including this part."""
     type: Required[Literal["input_image"]]
+    """Tells this kind of object from others."""
     image_url: str | None
     """A web address, or a `data:` URL with the picture in it."""
     file_id: str | None
@@ -226,6 +235,7 @@ class InputFile(TypedDict, total=False):
     prompt_cache_breakpoint: CacheBreakpoint
     """Cache the prompt up to and including this part."""
     type: Required[Literal["input_file"]]
+    """Tells this kind of object from others."""
     file_data: str | None
     """A `data:` URL with the document in it."""
     filename: str | None
@@ -262,6 +272,7 @@ class InputAudio(TypedDict, total=False):
     prompt_cache_breakpoint: CacheBreakpoint
     """Cache the prompt up to and including this part."""
     type: Required[Literal["input_audio"]]
+    """Tells this kind of object from others."""
     audio_url: str
     """A URL that holds the recording."""
     file_id: str
@@ -282,6 +293,7 @@ class InputVideo(TypedDict, total=False):
     prompt_cache_breakpoint: CacheBreakpoint
     """Cache the prompt up to and including this part."""
     type: Required[Literal["input_video_reference"]]
+    """Tells this kind of object from others."""
     execution: Required[Execution]
     """Who holds the video and reads it."""
     video_id: str
@@ -296,6 +308,7 @@ class BufferReference(TypedDict, total=False):
     buffer_id: Required[str]
     """Your name for the buffer, within its lane."""
     type: Required[Literal["content_part_buffer_reference"]]
+    """Tells this kind of object from others."""
 
 
 class UrlCitation(TypedDict, total=False):
@@ -306,6 +319,7 @@ class UrlCitation(TypedDict, total=False):
     end_index: int
     """Where it ends."""
     type: Required[Literal["url_citation"]]
+    """Tells this kind of object from others."""
     url: str
     """The page's address."""
     title: str
@@ -316,6 +330,7 @@ class FileCitation(TypedDict, total=False):
     """An uploaded file that supports the text."""
 
     type: Required[Literal["file_citation"]]
+    """Tells this kind of object from others."""
     file_id: str
     """The upload's id."""
     filename: str
@@ -332,6 +347,7 @@ class ContainerFileCitation(TypedDict, total=False):
     end_index: int
     """Where it ends."""
     type: Required[Literal["container_file_citation"]]
+    """Tells this kind of object from others."""
     container_id: str
     """The container that has it."""
     file_id: str
@@ -344,6 +360,7 @@ class FilePath(TypedDict, total=False):
     """A file that the model made and mentions."""
 
     type: Required[Literal["file_path"]]
+    """Tells this kind of object from others."""
     file_id: str
     """The id to download it by."""
     index: int
@@ -382,6 +399,7 @@ class OutputText(TypedDict, total=False):
     """Text that the model wrote."""
 
     type: Required[Literal["output_text"]]
+    """Tells this kind of object from others."""
     text: Required[str]
     """The words."""
     annotations: Sequence[Annotation]
@@ -394,6 +412,7 @@ class Refusal(TypedDict, total=False):
     """The model declined to answer."""
 
     type: Required[Literal["refusal"]]
+    """Tells this kind of object from others."""
     refusal: Required[str]
     """What it said instead."""
 
@@ -420,6 +439,7 @@ class InputMessage(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Literal["message"]
+    """Tells this kind of object from others."""
     role: Required[Literal["user", "assistant", "system", "developer"]]
     """Who speaks."""
     content: Required[str | Sequence[InputPart]]
@@ -434,6 +454,7 @@ class ItemReference(TypedDict, total=False):
     """Stands for an item that the vendor has stored."""
 
     type: Literal["item_reference"]
+    """Tells this kind of object from others."""
     id: Required[str]
     """The stored item's id."""
     agent: Agent
@@ -448,12 +469,14 @@ class CompactionTrigger(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["compaction_trigger"]]
+    """Tells this kind of object from others."""
 
 
 class SummaryText(TypedDict, total=False):
     """A passage of the digest of the model's thinking."""
 
     type: Required[Literal["summary_text"]]
+    """Tells this kind of object from others."""
     text: Required[str]
     """The words."""
 
@@ -462,6 +485,7 @@ class ReasoningText(TypedDict, total=False):
     """A passage of the model's thinking itself."""
 
     type: Required[Literal["reasoning_text"]]
+    """Tells this kind of object from others."""
     text: Required[str]
     """The words."""
 
@@ -470,6 +494,7 @@ class TextPart(TypedDict, total=False):
     """Text that some vendors send in place of `output_text`."""
 
     type: Required[Literal["text"]]
+    """Tells this kind of object from others."""
     text: Required[str]
     """The words."""
 
@@ -478,6 +503,7 @@ class ComputerScreenshot(TypedDict, total=False):
     """A picture of the screen."""
 
     type: Required[Literal["computer_screenshot"]]
+    """Tells this kind of object from others."""
     image_url: str | None
     """A web address, or a `data:` URL with the picture in it."""
     file_id: str | None
@@ -492,6 +518,7 @@ class EncryptedPart(TypedDict, total=False):
     """A part that only its vendor can read."""
 
     type: Required[Literal["encrypted_content"]]
+    """Tells this kind of object from others."""
     encrypted_content: Required[str]
     """The ciphertext."""
 
@@ -521,6 +548,7 @@ class Reasoning(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["reasoning"]]
+    """Tells this kind of object from others."""
     summary: Required[Sequence[Part]]
     """A readable digest, as `summary_text` parts."""
     content: Sequence[Part] | None
@@ -535,12 +563,14 @@ class DirectCaller(TypedDict, total=False):
     """The model itself."""
 
     type: Required[Literal["direct"]]
+    """Tells this kind of object from others."""
 
 
 class ProgramCaller(TypedDict, total=False):
     """A program that the model wrote."""
 
     type: Required[Literal["program"]]
+    """Tells this kind of object from others."""
     caller_id: Required[str]
     """That program's `call_id`."""
 
@@ -578,6 +608,7 @@ class FunctionCall(_FunctionCall, total=False):
     created_by: str
     """Who made the item."""
     type: Required[Literal["function_call"]]
+    """Tells this kind of object from others."""
     arguments: Required[str]
     """The arguments, as JSON text."""
 
@@ -602,6 +633,7 @@ class FunctionCallOutput(TypedDict, total=False):
     created_by: str
     """Who made the item."""
     type: Required[Literal["function_call_output"]]
+    """Tells this kind of object from others."""
     output: Required[str | Sequence[ResultPart]]
     """A text, or a list of parts."""
     name: str | None
@@ -639,6 +671,7 @@ class CustomToolCall(_CustomToolCall, total=False):
     created_by: str
     """Who made the item."""
     type: Required[Literal["custom_tool_call"]]
+    """Tells this kind of object from others."""
     input: Required[str]
     """The text to run it on."""
 
@@ -659,6 +692,7 @@ class CustomToolCallOutput(TypedDict, total=False):
     created_by: str
     """Who made the item."""
     type: Required[Literal["custom_tool_call_output"]]
+    """Tells this kind of object from others."""
     output: Required[str | Sequence[ResultPart]]
     """A text, or a list of parts."""
 
@@ -671,6 +705,7 @@ class Program(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["program"]]
+    """Tells this kind of object from others."""
     call_id: Required[str]
     """Pairs the program with its calls and its output."""
     code: Required[str]
@@ -687,6 +722,7 @@ class ProgramOutput(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["program_output"]]
+    """Tells this kind of object from others."""
     call_id: Required[str]
     """The program that this is from."""
     result: Required[str]
@@ -710,6 +746,7 @@ class SearchAction(TypedDict, total=False):
     """Ran a search."""
 
     type: Required[Literal["search"]]
+    """Tells this kind of object from others."""
     queries: Sequence[str]
     """The search terms."""
     query: str
@@ -722,6 +759,7 @@ class OpenPageAction(TypedDict, total=False):
     """Read a page."""
 
     type: Required[Literal["open_page"]]
+    """Tells this kind of object from others."""
     url: str | None
     """The page's address."""
 
@@ -730,6 +768,7 @@ class FindInPageAction(TypedDict, total=False):
     """Looked for words within a page."""
 
     type: Required[Literal["find_in_page"]]
+    """Tells this kind of object from others."""
     url: str
     """The page's address."""
     pattern: str
@@ -744,6 +783,7 @@ class TextResult(TypedDict, total=False):
     """A page that was found."""
 
     type: Required[Literal["text_result"]]
+    """Tells this kind of object from others."""
     url: str
     """Its address."""
     title: str
@@ -756,6 +796,7 @@ class ImageResult(TypedDict, total=False):
     """A picture that was found."""
 
     type: Required[Literal["image_result"]]
+    """Tells this kind of object from others."""
     image_url: str
     """The full picture's address."""
     image_width: int
@@ -788,6 +829,7 @@ class WebSearchCall(TypedDict, total=False):
     status: Literal["in_progress", "searching", "completed", "incomplete", "failed"]
     """How far the search has come."""
     type: Required[Literal["web_search_call"]]
+    """Tells this kind of object from others."""
     action: WebAction
     """What it did."""
     results: Sequence[WebResult] | None
@@ -821,6 +863,7 @@ class FileSearchCall(TypedDict, total=False):
     status: Literal["in_progress", "searching", "completed", "incomplete", "failed"]
     """How far the search has come."""
     type: Required[Literal["file_search_call"]]
+    """Tells this kind of object from others."""
     queries: Required[Sequence[str]]
     """The search terms."""
     results: Sequence[FileResult] | None
@@ -831,6 +874,7 @@ class CodeLogs(TypedDict, total=False):
     """What the code printed."""
 
     type: Required[Literal["logs"]]
+    """Tells this kind of object from others."""
     logs: Required[str]
     """The text."""
 
@@ -839,6 +883,7 @@ class CodeImage(TypedDict, total=False):
     """A picture that the code drew."""
 
     type: Required[Literal["image"]]
+    """Tells this kind of object from others."""
     url: Required[str]
     """Where to fetch it."""
 
@@ -851,6 +896,7 @@ class CodeInterpreterCall(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["code_interpreter_call"]]
+    """Tells this kind of object from others."""
     code: str | None
     """Its source."""
     container_id: str
@@ -876,6 +922,7 @@ class NetworkDisabled(TypedDict, total=False):
     """Nothing."""
 
     type: Required[Literal["disabled"]]
+    """Tells this kind of object from others."""
 
 
 class DomainSecret(TypedDict, total=False):
@@ -893,6 +940,7 @@ class NetworkAllowlist(TypedDict, total=False):
     """Only some domains."""
 
     type: Required[Literal["allowlist"]]
+    """Tells this kind of object from others."""
     allowed_domains: Required[Sequence[str]]
     """Those domains."""
     domain_secrets: Sequence[DomainSecret]
@@ -907,6 +955,7 @@ class SkillReference(TypedDict, total=False):
     """A skill that is stored at the vendor."""
 
     type: Required[Literal["skill_reference"]]
+    """Tells this kind of object from others."""
     skill_id: Required[str]
     """Its id."""
     version: str
@@ -917,6 +966,7 @@ class SkillArchive(TypedDict, total=False):
     """A skill's files, zipped."""
 
     type: Required[Literal["base64"]]
+    """Tells this kind of object from others."""
     media_type: Required[Literal["application/zip"]]
     """The archive's format."""
     data: Required[str]
@@ -931,6 +981,7 @@ class InlineSkill(TypedDict, total=False):
     description: Required[str]
     """Tells the model when to use it."""
     type: Required[Literal["inline"]]
+    """Tells this kind of object from others."""
     source: Required[SkillArchive]
     """Its files."""
 
@@ -945,6 +996,7 @@ class AutoContainer(TypedDict, total=False):
     network_policy: NetworkPolicy
     """What it may connect to."""
     type: Required[Literal["container_auto"]]
+    """Tells this kind of object from others."""
     skills: Sequence[SkillReference | InlineSkill]
     """Skills to install in it."""
 
@@ -953,6 +1005,7 @@ class ContainerReference(TypedDict, total=False):
     """A container that already exists."""
 
     type: Required[Literal["container_reference"]]
+    """Tells this kind of object from others."""
     container_id: Required[str]
     """Its id."""
 
@@ -972,6 +1025,7 @@ class LocalEnvironment(TypedDict, total=False):
     """Your own machine: you run the commands."""
 
     type: Required[Literal["local"]]
+    """Tells this kind of object from others."""
     skills: Sequence[LocalSkill]
     """The skills that it has."""
 
@@ -996,6 +1050,7 @@ class ShellCall(TypedDict, total=False):
     created_by: str
     """Who made the item."""
     type: Required[Literal["shell_call"]]
+    """Tells this kind of object from others."""
     action: ShellCallAction
     """The commands and their limits."""
     environment: Environment | None
@@ -1006,6 +1061,7 @@ class CommandExit(TypedDict, total=False):
     """The command ran to its end."""
 
     type: Required[Literal["exit"]]
+    """Tells this kind of object from others."""
     exit_code: Required[int]
     """Its status, where 0 is success."""
 
@@ -1014,6 +1070,7 @@ class CommandTimeout(TypedDict, total=False):
     """The command ran out of time."""
 
     type: Required[Literal["timeout"]]
+    """Tells this kind of object from others."""
 
 
 class CommandOutput(TypedDict, total=False):
@@ -1045,6 +1102,7 @@ class ShellCallOutput(TypedDict, total=False):
     created_by: str
     """Who made the item."""
     type: Required[Literal["shell_call_output"]]
+    """Tells this kind of object from others."""
     output: Required[Sequence[CommandOutput]]
     """One entry for each command."""
     max_output_length: int | None
@@ -1055,6 +1113,7 @@ class ExecAction(TypedDict, total=False):
     """A program to start."""
 
     type: Required[Literal["exec"]]
+    """Tells this kind of object from others."""
     command: Required[Sequence[str]]
     """Its name and arguments."""
     env: Mapping[str, str]
@@ -1079,6 +1138,7 @@ class LocalShellCall(TypedDict, total=False):
     status: ItemStatus | None
     """How far it has come."""
     type: Required[Literal["local_shell_call"]]
+    """Tells this kind of object from others."""
     action: ExecAction
     """The program and its setting."""
 
@@ -1095,6 +1155,7 @@ class LocalShellCallOutput(TypedDict, total=False):
     status: ItemStatus | None
     """How far it has come."""
     type: Required[Literal["local_shell_call_output"]]
+    """Tells this kind of object from others."""
     output: Required[str]
     """Its result, as JSON text."""
 
@@ -1105,6 +1166,7 @@ class CreateFile(TypedDict, total=False):
     path: Required[str]
     """The file, relative to the workspace."""
     type: Required[Literal["create_file"]]
+    """Tells this kind of object from others."""
     diff: Required[str]
     """Its content, as added lines."""
 
@@ -1115,6 +1177,7 @@ class UpdateFile(TypedDict, total=False):
     path: Required[str]
     """The file, relative to the workspace."""
     type: Required[Literal["update_file"]]
+    """Tells this kind of object from others."""
     diff: Required[str]
     """The lines to change."""
 
@@ -1125,6 +1188,7 @@ class DeleteFile(TypedDict, total=False):
     path: Required[str]
     """The file, relative to the workspace."""
     type: Required[Literal["delete_file"]]
+    """Tells this kind of object from others."""
 
 
 class ApplyPatchCall(TypedDict, total=False):
@@ -1143,6 +1207,7 @@ class ApplyPatchCall(TypedDict, total=False):
     created_by: str
     """Who made the item."""
     type: Required[Literal["apply_patch_call"]]
+    """Tells this kind of object from others."""
     operation: CreateFile | UpdateFile | DeleteFile
     """The change."""
 
@@ -1163,6 +1228,7 @@ class ApplyPatchCallOutput(TypedDict, total=False):
     created_by: str
     """Who made the item."""
     type: Required[Literal["apply_patch_call_output"]]
+    """Tells this kind of object from others."""
     output: str | None
     """Anything that the model should know, such as why it failed."""
 
@@ -1177,6 +1243,7 @@ class ClickAction(TypedDict, total=False):
     y: int
     """Pixels from the top edge."""
     type: Required[Literal["click"]]
+    """Tells this kind of object from others."""
     button: Literal["left", "right", "wheel", "back", "forward"]
     """Which mouse button."""
 
@@ -1191,6 +1258,7 @@ class DoubleClickAction(TypedDict, total=False):
     y: int
     """Pixels from the top edge."""
     type: Required[Literal["double_click"]]
+    """Tells this kind of object from others."""
 
 
 class Point(TypedDict, total=False):
@@ -1208,6 +1276,7 @@ class DragAction(TypedDict, total=False):
     keys: Sequence[str] | None
     """Keys to hold down meanwhile."""
     type: Required[Literal["drag"]]
+    """Tells this kind of object from others."""
     path: Required[Sequence[Point]]
     """The points to pass through."""
 
@@ -1222,6 +1291,7 @@ class MoveAction(TypedDict, total=False):
     y: int
     """Pixels from the top edge."""
     type: Required[Literal["move"]]
+    """Tells this kind of object from others."""
 
 
 class ScrollAction(TypedDict, total=False):
@@ -1234,6 +1304,7 @@ class ScrollAction(TypedDict, total=False):
     y: int
     """Pixels from the top edge."""
     type: Required[Literal["scroll"]]
+    """Tells this kind of object from others."""
     scroll_x: int
     """How far to the right."""
     scroll_y: int
@@ -1244,6 +1315,7 @@ class KeypressAction(TypedDict, total=False):
     """Press keys together."""
 
     type: Required[Literal["keypress"]]
+    """Tells this kind of object from others."""
     keys: Required[Sequence[str]]
     """Their names."""
 
@@ -1252,6 +1324,7 @@ class TypeAction(TypedDict, total=False):
     """Enter text at the keyboard."""
 
     type: Required[Literal["type"]]
+    """Tells this kind of object from others."""
     text: Required[str]
     """The characters."""
 
@@ -1260,12 +1333,14 @@ class ScreenshotAction(TypedDict, total=False):
     """Only look at the screen."""
 
     type: Required[Literal["screenshot"]]
+    """Tells this kind of object from others."""
 
 
 class WaitAction(TypedDict, total=False):
     """Let a moment pass."""
 
     type: Required[Literal["wait"]]
+    """Tells this kind of object from others."""
 
 
 ComputerAction: TypeAlias = (
@@ -1305,6 +1380,7 @@ class ComputerCall(TypedDict, total=False):
     status: ItemStatus | None
     """How far it has come."""
     type: Required[Literal["computer_call"]]
+    """Tells this kind of object from others."""
     actions: Sequence[ComputerAction]
     """The steps, in order."""
     action: ComputerAction
@@ -1325,6 +1401,7 @@ class ComputerCallOutput(TypedDict, total=False):
     status: ItemStatus | None
     """How far it has come."""
     type: Required[Literal["computer_call_output"]]
+    """Tells this kind of object from others."""
     output: Required[ComputerScreenshot]
     """A picture of it."""
     acknowledged_safety_checks: Sequence[SafetyCheck] | None
@@ -1390,6 +1467,7 @@ class ImageGenerationCall(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["image_generation_call"]]
+    """Tells this kind of object from others."""
     result: str | None
     """The file, in base64."""
     revised_prompt: str | None
@@ -1423,6 +1501,7 @@ class McpListTools(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["mcp_list_tools"]]
+    """Tells this kind of object from others."""
     server_label: Required[str]
     """Your label for the server."""
     tools: Required[Sequence[McpToolInfo]]
@@ -1435,6 +1514,7 @@ class McpProtocolError(TypedDict, total=False):
     """The server answered with a JSON-RPC error."""
 
     type: Required[Literal["mcp_protocol_error"]]
+    """Tells this kind of object from others."""
     code: int
     """The error's number."""
     message: str
@@ -1445,6 +1525,7 @@ class McpExecutionError(TypedDict, total=False):
     """The tool ran and reported a failure."""
 
     type: Required[Literal["mcp_tool_execution_error"]]
+    """Tells this kind of object from others."""
     content: Any
     """Its report."""
 
@@ -1453,6 +1534,7 @@ class McpHttpError(TypedDict, total=False):
     """The server answered with an HTTP error."""
 
     type: Required[Literal["http_error"]]
+    """Tells this kind of object from others."""
     code: int
     """The status."""
     message: str
@@ -1477,6 +1559,7 @@ class McpCall(TypedDict, total=False):
     arguments: Required[str]
     """The arguments, as JSON text."""
     type: Required[Literal["mcp_call"]]
+    """Tells this kind of object from others."""
     output: str | None
     """What the tool returned."""
     error: str | McpError | None
@@ -1501,6 +1584,7 @@ class McpApprovalRequest(TypedDict, total=False):
     arguments: Required[str]
     """The arguments, as JSON text."""
     type: Required[Literal["mcp_approval_request"]]
+    """Tells this kind of object from others."""
 
 
 class McpApprovalResponse(TypedDict, total=False):
@@ -1511,6 +1595,7 @@ class McpApprovalResponse(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["mcp_approval_response"]]
+    """Tells this kind of object from others."""
     approval_request_id: Required[str]
     """The `id` of the request."""
     approve: Required[bool]
@@ -1535,6 +1620,7 @@ class ToolSearchCall(TypedDict, total=False):
     created_by: str
     """Who made the item."""
     type: Required[Literal["tool_search_call"]]
+    """Tells this kind of object from others."""
     arguments: Any
     """What it is looking for."""
 
@@ -1564,6 +1650,7 @@ class FunctionTool(_FunctionTool, total=False):
     defer_loading: bool
     """Keep it out of the prompt until a tool search finds it."""
     type: Required[Literal["function"]]
+    """Tells this kind of object from others."""
     parameters: Mapping[str, Any] | None
     """The JSON Schema of its arguments."""
     strict: bool | None
@@ -1576,6 +1663,7 @@ class GrammarFormat(TypedDict, total=False):
     """Text that fits a grammar."""
 
     type: Required[Literal["grammar"]]
+    """Tells this kind of object from others."""
     syntax: Required[Literal["lark", "regex"]]
     """The notation of the grammar."""
     definition: Required[str]
@@ -1603,6 +1691,7 @@ class CustomTool(_CustomTool, total=False):
     defer_loading: bool
     """Keep it out of the prompt until a tool search finds it."""
     type: Required[Literal["custom"]]
+    """Tells this kind of object from others."""
     format: PlainFormat | GrammarFormat
     """What that text must look like."""
 
@@ -1611,6 +1700,7 @@ class NamespaceTool(TypedDict, total=False):
     """A named group of your tools."""
 
     type: Required[Literal["namespace"]]
+    """Tells this kind of object from others."""
     name: Required[str]
     """The group's name."""
     description: Required[str]
@@ -1623,6 +1713,7 @@ class UserLocation(TypedDict, total=False):
     """Roughly where the user is."""
 
     type: Literal["approximate"]
+    """Tells this kind of object from others."""
     city: str | None
     """The town's name."""
     region: str | None
@@ -1667,6 +1758,7 @@ class WebSearchTool(TypedDict, total=False):
     return_token_budget: str
     """A preset, such as `default`, for the size of what a search returns."""
     type: Required[Literal["web_search"]]
+    """Tells this kind of object from others."""
 
 
 class DatedWebSearchTool(TypedDict, total=False):
@@ -1687,6 +1779,7 @@ class DatedWebSearchTool(TypedDict, total=False):
     return_token_budget: str
     """A preset, such as `default`, for the size of what a search returns."""
     type: Required[Literal["web_search_2025_08_26"]]
+    """Tells this kind of object from others."""
 
 
 class WebSearchPreviewTool(TypedDict, total=False):
@@ -1699,6 +1792,7 @@ class WebSearchPreviewTool(TypedDict, total=False):
     user_location: UserLocation | None
     """Favour results from near this place."""
     type: Required[Literal["web_search_preview"]]
+    """Tells this kind of object from others."""
 
 
 class DatedWebSearchPreviewTool(TypedDict, total=False):
@@ -1711,6 +1805,7 @@ class DatedWebSearchPreviewTool(TypedDict, total=False):
     user_location: UserLocation | None
     """Favour results from near this place."""
     type: Required[Literal["web_search_preview_2025_03_11"]]
+    """Tells this kind of object from others."""
 
 
 class ComparisonFilter(TypedDict, total=False):
@@ -1754,12 +1849,14 @@ class InterpreterContainer(TypedDict, total=False):
     network_policy: NetworkPolicy
     """What it may connect to."""
     type: Required[Literal["auto"]]
+    """Tells this kind of object from others."""
 
 
 class CodeInterpreterTool(TypedDict, total=False):
     """Lets the model run Python at the vendor."""
 
     type: Required[Literal["code_interpreter"]]
+    """Tells this kind of object from others."""
     container: str | InterpreterContainer
     """An existing container's id, or the settings for a new one."""
     allowed_callers: AllowedCallers | None
@@ -1770,12 +1867,14 @@ class ProgramTool(TypedDict, total=False):
     """Lets the model write a program that calls other tools."""
 
     type: Required[Literal["programmatic_tool_calling"]]
+    """Tells this kind of object from others."""
 
 
 class ShellTool(TypedDict, total=False):
     """Lets the model run shell commands."""
 
     type: Required[Literal["shell"]]
+    """Tells this kind of object from others."""
     environment: Environment | None
     """Where they run."""
     allowed_callers: AllowedCallers | None
@@ -1786,12 +1885,14 @@ class LocalShellTool(TypedDict, total=False):
     """The older shell tool, which always runs on your machine."""
 
     type: Required[Literal["local_shell"]]
+    """Tells this kind of object from others."""
 
 
 class ApplyPatchTool(TypedDict, total=False):
     """Lets the model edit your files with diffs."""
 
     type: Required[Literal["apply_patch"]]
+    """Tells this kind of object from others."""
     allowed_callers: AllowedCallers | None
     """Who may call it."""
 
@@ -1800,12 +1901,14 @@ class ComputerTool(TypedDict, total=False):
     """Lets the model work a computer that you provide."""
 
     type: Required[Literal["computer"]]
+    """Tells this kind of object from others."""
 
 
 class ComputerPreviewTool(TypedDict, total=False):
     """The first version of the computer tool."""
 
     type: Required[Literal["computer_use_preview"]]
+    """Tells this kind of object from others."""
     environment: Required[Literal["windows", "mac", "linux", "ubuntu", "browser"]]
     """What the screen shows."""
     display_width: Required[int]
@@ -1857,6 +1960,7 @@ class ImageGenerationTool(TypedDict, total=False):
     size: Literal["auto", "1024x1024", "1024x1536", "1536x1024"] | str
     """Width by height, in pixels."""
     type: Required[Literal["image_generation"]]
+    """Tells this kind of object from others."""
     model: str
     """The image model's id."""
     n: int
@@ -1903,6 +2007,7 @@ class McpTool(TypedDict, total=False):
     """Lets the model use an MCP server's tools."""
 
     type: Required[Literal["mcp"]]
+    """Tells this kind of object from others."""
     server_label: Required[str]
     """Your label for the server, which its calls will carry."""
     server_description: str
@@ -1940,6 +2045,7 @@ class ToolSearchTool(TypedDict, total=False):
     """Lets the model look up the tools marked `defer_loading`."""
 
     type: Required[Literal["tool_search"]]
+    """Tells this kind of object from others."""
     execution: Execution
     """Who runs the search."""
     description: str | None
@@ -1952,12 +2058,14 @@ class ClockTool(TypedDict, total=False):
     """Lets the model ask the time."""
 
     type: Required[Literal["clock"]]
+    """Tells this kind of object from others."""
 
 
 class VideoReadTool(TypedDict, total=False):
     """Lets the model look into the videos that messages refer to."""
 
     type: Required[Literal["video_read"]]
+    """Tells this kind of object from others."""
     execution: Required[Execution]
     """Who holds the videos and reads them."""
 
@@ -1970,6 +2078,7 @@ class ClockCall(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["clock_call"]]
+    """Tells this kind of object from others."""
     call_id: Required[str]
     """Pairs the call with its output."""
 
@@ -1982,6 +2091,7 @@ class ClockCallOutput(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["clock_call_output"]]
+    """Tells this kind of object from others."""
     call_id: Required[str]
     """The call that this answers."""
     output: Required[str]
@@ -2004,6 +2114,7 @@ class VideoMetadataCall(TypedDict, total=False):
     execution: Execution
     """Who holds the video and reads it."""
     type: Required[Literal["video_metadata_call"]]
+    """Tells this kind of object from others."""
 
 
 class VideoMetadata(TypedDict, total=False):
@@ -2033,6 +2144,7 @@ class VideoMetadataCallOutput(TypedDict, total=False):
     execution: Execution
     """Who holds the video and reads it."""
     type: Required[Literal["video_metadata_call_output"]]
+    """Tells this kind of object from others."""
     output: Required[str | VideoMetadata]
     """The facts, or a text in their place."""
 
@@ -2086,6 +2198,7 @@ class VideoReadCall(TypedDict, total=False):
     execution: Execution
     """Who holds the video and reads it."""
     type: Required[Literal["video_read_call"]]
+    """Tells this kind of object from others."""
     start_seconds: float
     """Where the stretch begins."""
     end_seconds: float
@@ -2141,6 +2254,7 @@ class VideoReadCallOutput(TypedDict, total=False):
     execution: Execution
     """Who holds the video and reads it."""
     type: Required[Literal["video_read_call_output"]]
+    """Tells this kind of object from others."""
     output: str | VideoMedia
     """Its pictures and sound, or a text in their place."""
     status: ItemStatus
@@ -2155,6 +2269,7 @@ class CompactionItem(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["compaction"]]
+    """Tells this kind of object from others."""
     encrypted_content: Required[str]
     """Those turns, in a form that only their vendor can read."""
     created_by: str
@@ -2196,6 +2311,7 @@ class NamespaceChoice(TypedDict, total=False):
     """Picks a whole namespace."""
 
     type: Required[Literal["namespace"]]
+    """Tells this kind of object from others."""
     name: Required[str]
     """The namespace's name."""
 
@@ -2212,6 +2328,7 @@ class ReasoningDeadline(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["reasoning_deadline"]]
+    """Tells this kind of object from others."""
     deadline: Required[str]
     """The moment, as RFC 3339 text."""
     reason: Literal["activated", "turn_start", "updated"]
@@ -2226,6 +2343,7 @@ class CurrentTimeReminder(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["current_time_reminder"]]
+    """Tells this kind of object from others."""
     current_time: Required[str]
     """The moment, as RFC 3339 text."""
 
@@ -2238,6 +2356,7 @@ class AgentMessage(TypedDict, total=False):
     agent: Agent
     """The agent that made it."""
     type: Required[Literal["agent_message"]]
+    """Tells this kind of object from others."""
     author: Required[str]
     """Who wrote."""
     recipient: Required[str]
@@ -2258,6 +2377,7 @@ class MultiAgentCall(TypedDict, total=False):
     action: Literal["spawn_agent", "interrupt_agent", "list_agents", "send_message", "followup_task", "wait_agent"]
     """The operation on other agents."""
     type: Required[Literal["multi_agent_call"]]
+    """Tells this kind of object from others."""
     arguments: Required[str]
     """The arguments, as JSON text."""
 
@@ -2274,6 +2394,7 @@ class MultiAgentCallOutput(TypedDict, total=False):
     action: Literal["spawn_agent", "interrupt_agent", "list_agents", "send_message", "followup_task", "wait_agent"]
     """The operation on other agents."""
     type: Required[Literal["multi_agent_call_output"]]
+    """Tells this kind of object from others."""
     output: Required[Sequence[OutputText]]
     """The result, as text parts."""
 
@@ -2439,6 +2560,7 @@ class FileSearchTool(TypedDict, total=False):
     """Lets the model search files that you uploaded."""
 
     type: Required[Literal["file_search"]]
+    """Tells this kind of object from others."""
     vector_store_ids: Required[Sequence[str]]
     """The stores to look in."""
     max_num_results: int
@@ -2490,6 +2612,7 @@ class ToolSearchOutput(TypedDict, total=False):
     created_by: str
     """Who made the item."""
     type: Required[Literal["tool_search_output"]]
+    """Tells this kind of object from others."""
     tools: Required[Sequence[Tool]]
     """Their full definitions."""
 
@@ -2502,6 +2625,7 @@ class AdditionalTools(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["additional_tools"]]
+    """Tells this kind of object from others."""
     role: Required[Literal["developer", "user", "assistant", "system", "tool", "critic", "discriminator", "unknown"]]
     """Who offers them. In a request, `developer`."""
     tools: Required[Sequence[Tool]]
@@ -2536,6 +2660,7 @@ class ConfigurationUpdate(TypedDict, total=False):
     agent: Agent
     """The agent that made it, if several work."""
     type: Required[Literal["configuration_update"]]
+    """Tells this kind of object from others."""
     reasoning: ReasoningOptions
     """The new way of thinking."""
     text: TextOptions

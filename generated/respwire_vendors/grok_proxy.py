@@ -84,6 +84,7 @@ class XSearchTool(Struct, tag="x_search", kw_only=True, omit_defaults=True):
     """Searches posts on X."""
 
     type: ClassVar[Literal["x_search"]] = "x_search"
+    """Tells this kind of object from others."""
     allowed_x_handles: list[str] | None = None
     """Search only these accounts."""
     excluded_x_handles: list[str] | None = None
@@ -168,6 +169,7 @@ class XSearchCall(Struct, tag="x_search_call", kw_only=True, omit_defaults=True)
     """A search of X that the model ran."""
 
     type: ClassVar[Literal["x_search_call"]] = "x_search_call"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The item's id."""
     status: str | None = None
@@ -468,6 +470,7 @@ if TYPE_CHECKING:
         """Searches posts on X."""
 
         type: Required[Literal["x_search"]]
+        """Tells this kind of object from others."""
         allowed_x_handles: Sequence[str]
         """Search only these accounts."""
         excluded_x_handles: Sequence[str]
@@ -522,6 +525,7 @@ if TYPE_CHECKING:
         created_by: str
         """Who made the item."""
         type: Required[Literal["tool_search_output"]]
+        """Tells this kind of object from others."""
         tools: Required[Sequence[ToolParams]]
         """Their full definitions."""
 
@@ -533,6 +537,7 @@ if TYPE_CHECKING:
         agent: params.Agent
         """The agent that made it, if several work."""
         type: Required[Literal["additional_tools"]]
+        """Tells this kind of object from others."""
         role: Required[
             Literal["developer", "user", "assistant", "system", "tool", "critic", "discriminator", "unknown"]
         ]
@@ -566,6 +571,7 @@ if TYPE_CHECKING:
         agent: params.Agent
         """The agent that made it, if several work."""
         type: Required[Literal["configuration_update"]]
+        """Tells this kind of object from others."""
         reasoning: params.ReasoningOptions
         """The new way of thinking."""
         text: params.TextOptions
@@ -577,6 +583,7 @@ if TYPE_CHECKING:
         """A search of X that the model ran."""
 
         type: Required[Literal["x_search_call"]]
+        """Tells this kind of object from others."""
         id: str
         """The item's id."""
         status: str

@@ -126,6 +126,7 @@ if TYPE_CHECKING:
         prompt_cache_breakpoint: params.CacheBreakpoint
         """Cache the prompt up to and including this part."""
         type: Required[Literal["input_image"]]
+        """Tells this kind of object from others."""
         image_url: str | None
         """A web address, or a `data:` URL with the picture in it."""
         detail: params.ImageDetail | None
@@ -150,6 +151,7 @@ if TYPE_CHECKING:
         agent: params.Agent
         """The agent that made it, if several work."""
         type: Literal["message"]
+        """Tells this kind of object from others."""
         role: Required[Literal["user", "assistant", "system", "developer"]]
         """Who speaks."""
         content: Required[str | Sequence[InputPartParams]]
@@ -183,6 +185,7 @@ if TYPE_CHECKING:
         agent: params.Agent
         """The agent that made it, if several work."""
         type: Required[Literal["reasoning"]]
+        """Tells this kind of object from others."""
         summary: Required[Sequence[PartParams]]
         """A readable digest, as `summary_text` parts."""
         content: Sequence[PartParams] | None
@@ -211,6 +214,7 @@ if TYPE_CHECKING:
         created_by: str
         """Who made the item."""
         type: Required[Literal["function_call_output"]]
+        """Tells this kind of object from others."""
         output: Required[str | Sequence[ResultPartParams]]
         """A text, or a list of parts."""
         name: str | None
@@ -234,6 +238,7 @@ if TYPE_CHECKING:
         created_by: str
         """Who made the item."""
         type: Required[Literal["custom_tool_call_output"]]
+        """Tells this kind of object from others."""
         output: Required[str | Sequence[ResultPartParams]]
         """A text, or a list of parts."""
 
@@ -245,6 +250,7 @@ if TYPE_CHECKING:
         agent: params.Agent
         """The agent that made it."""
         type: Required[Literal["agent_message"]]
+        """Tells this kind of object from others."""
         author: Required[str]
         """Who wrote."""
         recipient: Required[str]

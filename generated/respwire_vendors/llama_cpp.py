@@ -222,6 +222,7 @@ if TYPE_CHECKING:
         agent: params.Agent
         """The agent that made it, if several work."""
         type: Literal["message"]
+        """Tells this kind of object from others."""
         role: Required[Literal["user", "assistant", "system", "developer"]]
         """Who speaks."""
         content: Required[str | Sequence[InputPartParams]]

@@ -62,6 +62,7 @@ class ParsedFile(Struct, tag="file", kw_only=True, omit_defaults=True):
     """The text that was read out of an attached file, on the chat wire."""
 
     type: ClassVar[Literal["file"]] = "file"
+    """Tells this kind of object from others."""
     hash: str | None = None
     """Identifies the file."""
     name: str | None = None
@@ -548,6 +549,7 @@ if TYPE_CHECKING:
         """The text that was read out of an attached file, on the chat wire."""
 
         type: Required[Literal["file"]]
+        """Tells this kind of object from others."""
         hash: str
         """Identifies the file."""
         name: str
@@ -564,6 +566,7 @@ if TYPE_CHECKING:
         """Text that the model wrote."""
 
         type: Required[Literal["output_text"]]
+        """Tells this kind of object from others."""
         text: Required[str]
         """The words."""
         annotations: Sequence[AnnotationParams]
@@ -591,6 +594,7 @@ if TYPE_CHECKING:
         agent: params.Agent
         """The agent that made it, if several work."""
         type: Literal["message"]
+        """Tells this kind of object from others."""
         role: Required[Literal["user", "assistant", "system", "developer"]]
         """Who speaks."""
         content: Required[str | Sequence[InputPartParams]]
@@ -624,6 +628,7 @@ if TYPE_CHECKING:
         agent: params.Agent
         """The agent that made it, if several work."""
         type: Required[Literal["reasoning"]]
+        """Tells this kind of object from others."""
         summary: Required[Sequence[PartParams]]
         """A readable digest, as `summary_text` parts."""
         content: Sequence[PartParams] | None
@@ -649,6 +654,7 @@ if TYPE_CHECKING:
         agent: params.Agent
         """The agent that made it, if several work."""
         type: Required[Literal["configuration_update"]]
+        """Tells this kind of object from others."""
         reasoning: ReasoningOptionsParams
         """The new way of thinking."""
         text: params.TextOptions
@@ -664,6 +670,7 @@ if TYPE_CHECKING:
         agent: params.Agent
         """The agent that made it."""
         type: Required[Literal["agent_message"]]
+        """Tells this kind of object from others."""
         author: Required[str]
         """Who wrote."""
         recipient: Required[str]
@@ -683,6 +690,7 @@ if TYPE_CHECKING:
         action: Literal["spawn_agent", "interrupt_agent", "list_agents", "send_message", "followup_task", "wait_agent"]
         """The operation on other agents."""
         type: Required[Literal["multi_agent_call_output"]]
+        """Tells this kind of object from others."""
         output: Required[Sequence[OutputTextParams]]
         """The result, as text parts."""
 

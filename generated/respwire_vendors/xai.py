@@ -62,6 +62,7 @@ class XSearchTool(Struct, tag="x_search", kw_only=True, omit_defaults=True):
     """Searches posts on X."""
 
     type: ClassVar[Literal["x_search"]] = "x_search"
+    """Tells this kind of object from others."""
     allowed_x_handles: list[str] | None = None
     """Search only these accounts."""
     excluded_x_handles: list[str] | None = None
@@ -146,6 +147,7 @@ class XSearchCall(Struct, tag="x_search_call", kw_only=True, omit_defaults=True)
     """A search of X that the model ran."""
 
     type: ClassVar[Literal["x_search_call"]] = "x_search_call"
+    """Tells this kind of object from others."""
     id: str | None = None
     """The item's id."""
     status: str | None = None
@@ -446,6 +448,7 @@ if TYPE_CHECKING:
         """Searches posts on X."""
 
         type: Required[Literal["x_search"]]
+        """Tells this kind of object from others."""
         allowed_x_handles: Sequence[str]
         """Search only these accounts."""
         excluded_x_handles: Sequence[str]
@@ -500,6 +503,7 @@ if TYPE_CHECKING:
         created_by: str
         """Who made the item."""
         type: Required[Literal["tool_search_output"]]
+        """Tells this kind of object from others."""
         tools: Required[Sequence[ToolParams]]
         """Their full definitions."""
 
@@ -511,6 +515,7 @@ if TYPE_CHECKING:
         agent: params.Agent
         """The agent that made it, if several work."""
         type: Required[Literal["additional_tools"]]
+        """Tells this kind of object from others."""
         role: Required[
             Literal["developer", "user", "assistant", "system", "tool", "critic", "discriminator", "unknown"]
         ]
@@ -544,6 +549,7 @@ if TYPE_CHECKING:
         agent: params.Agent
         """The agent that made it, if several work."""
         type: Required[Literal["configuration_update"]]
+        """Tells this kind of object from others."""
         reasoning: params.ReasoningOptions
         """The new way of thinking."""
         text: params.TextOptions
@@ -555,6 +561,7 @@ if TYPE_CHECKING:
         """A search of X that the model ran."""
 
         type: Required[Literal["x_search_call"]]
+        """Tells this kind of object from others."""
         id: str
         """The item's id."""
         status: str

@@ -46,6 +46,14 @@ VENDOR = Vendor(
             "chat": {
                 "schema": {"strip": ["pattern", "multipleOf"], "formats": ["date", "time", "date-time", "uuid"]},
                 "headers": {"connection": "close"},
+                "map": {
+                    "response_format": {
+                        "json_object": {
+                            "type": "json_schema",
+                            "json_schema": {"name": "object", "schema": {"type": "object"}},
+                        }
+                    }
+                },
             },
             "embeddings": {"max_items": 64, "encoding": "base64"},
         },

@@ -14,7 +14,7 @@ actions:
           resource: {env: AZURE_RESOURCE_NAME}
         responses:
           drop: ["input[type=message|reasoning].status"] # It sends this field, and refuses to take it back.
-          schema: &dialect
+          schema: &dialect # Its documented limits of size may be out of date, so they are left to the server.
             strip: [pattern, format, minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf, minItems, maxItems]
         chat:
           reject: ["messages[*].content[type=file]"]

@@ -26,7 +26,7 @@ actions:
           deepseek-v4-pro: *text_only
 
   # It would ignore these without a word.
-  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'max_tool_calls', 'moderation']
+  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'max_tool_calls', 'moderation', 'multi_agent']
     remove: true
   - target: $.components.schemas.CreateResponse.properties['store', 'background']
     update: {const: false}

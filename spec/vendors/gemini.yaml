@@ -25,7 +25,7 @@ actions:
   - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'background', 'prompt', 'context_management', 'truncation', 'max_tool_calls']
     remove: true
   # Each of these is a 400.
-  - target: $.components.schemas.CreateResponse.properties['metadata', 'safety_identifier', 'prompt_cache_key', 'prompt_cache_retention', 'prompt_cache_options', 'moderation', 'access_programs', 'image', 'storage_routing', 'background_options']
+  - target: $.components.schemas.CreateResponse.properties['metadata', 'safety_identifier', 'prompt_cache_key', 'prompt_cache_retention', 'prompt_cache_options', 'moderation', 'multi_agent', 'access_programs', 'image', 'storage_routing', 'background_options']
     remove: true
   - target: $.components.schemas.CreateResponse.properties.store
     update: {const: false}

@@ -14,6 +14,10 @@ actions:
         chat:
           drop: [store]
         embeddings: {path: null}
+        models: # These have JSON mode, and refuse a schema.
+          llama-3*: &no_schemas {responses: {schema: {mode: none}}, chat: {schema: {mode: none}}}
+          groq/compound*: *no_schemas
+          qwen/qwen3-32b: *no_schemas
 
   # Its documentation lists these as unsupported.
   - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'truncation', 'include', 'safety_identifier', 'prompt_cache_key', 'top_logprobs']

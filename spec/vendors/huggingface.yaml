@@ -23,7 +23,7 @@ actions:
         embeddings: {path: null}
 
   # It would ignore these without a word.
-  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'include', 'max_tool_calls', 'prompt_cache_key', 'moderation']
+  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'include', 'max_tool_calls', 'prompt_cache_key', 'moderation', 'multi_agent']
     remove: true
   - target: $.components.schemas.CreateResponse.properties['store', 'background']
     update: {const: false}

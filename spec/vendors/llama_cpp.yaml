@@ -23,12 +23,19 @@ actions:
           media_types: [image/*]
           reasoning: {replay: text, include: false}
           reply: {cutoff: tokens} # It calls a cut-off completed.
+          schema: &grammar # The schema becomes a grammar, which has no arithmetic and few regular expressions.
+            strip: [pattern, multipleOf]
+            formats: [date, time, date-time, uuid]
         chat:
+          schema: *grammar
           headers: *close
+          map:
+            response_format:
+              json_object: {type: json_schema, json_schema: {name: object, schema: {type: object}}}
         embeddings: {max_items: 64, encoding: base64}
 
   # It keeps no state, and would refuse or ignore these.
-  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'max_tool_calls', 'moderation']
+  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'max_tool_calls', 'moderation', 'multi_agent']
     remove: true
   - target: $.components.schemas.CreateResponse.properties['store', 'background']
     update: {const: false}

@@ -11,7 +11,11 @@ actions:
         responses:
           default: {store: false} # It keeps responses for `previous_response_id`.
           reasoning: {replay: text, include: false}
+          schema: &grammar # The schema becomes a grammar, which has no arithmetic and few regular expressions.
+            strip: [pattern, multipleOf]
+            formats: [date, time, date-time, uuid]
         chat:
+          schema: *grammar
           map:
             response_format: # It refuses JSON mode.
               json_object: {type: json_schema, json_schema: {name: object, schema: {type: object}}}

@@ -30,7 +30,7 @@ actions:
   - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'background', 'prompt', 'context_management', 'truncation', 'max_tool_calls']
     remove: true
   # Each of these is a 422.
-  - target: $.components.schemas.CreateResponse.properties['user', 'safety_identifier', 'prompt_cache_retention', 'prompt_cache_options', 'moderation', 'access_programs', 'image', 'storage_routing', 'background_options']
+  - target: $.components.schemas.CreateResponse.properties['user', 'safety_identifier', 'prompt_cache_retention', 'prompt_cache_options', 'moderation', 'multi_agent', 'access_programs', 'image', 'storage_routing', 'background_options']
     remove: true
   - target: $.components.schemas.CreateEmbedding.properties.user
     remove: true

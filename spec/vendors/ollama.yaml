@@ -21,12 +21,18 @@ actions:
           media_types: [image/*]
           reasoning: {replay: text, include: false}
           reply: {cutoff: tokens} # It calls a cut-off completed.
+          schema: &grammar # The schema becomes a grammar, which has no arithmetic and few regular expressions.
+            strip: [pattern, multipleOf]
+            formats: [date, time, date-time, uuid]
         chat:
+          schema: *grammar
           drop: [parallel_tool_calls]
         embeddings: {max_items: 64, encoding: base64, cuts_long_texts: true}
+        models:
+          "*cloud": {responses: &unenforced {schema: {mode: none}}, chat: *unenforced}
 
   # It keeps no state, and would ignore these without a word.
-  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'max_tool_calls', 'moderation']
+  - target: $.components.schemas.CreateResponse.properties['previous_response_id', 'conversation', 'prompt', 'context_management', 'truncation', 'max_tool_calls', 'moderation', 'multi_agent']
     remove: true
   - target: $.components.schemas.CreateResponse.properties['store', 'background']
     update: {const: false}

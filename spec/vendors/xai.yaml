@@ -19,6 +19,7 @@ actions:
             - tools[type=code_interpreter].container
           schema: &dialect
             mode: optional
+            strip: [pattern, additionalProperties] # A pattern must match the whole string; objects are closed anyway.
             recursion: false
             formats: [date, time, date-time, email, uuid, ipv4, ipv6, uri]
         chat:

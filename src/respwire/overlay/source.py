@@ -53,9 +53,8 @@ def read_file(path: Path) -> tuple[dict[str, Any], Origins]:
         raise ConfigError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}.") from error
     if len(content) > MAX_BYTES:
         raise ConfigError(f"{path}: is larger than {MAX_BYTES:,} bytes.")
-    if path.suffix == ".json" or content.startswith(b"{"):
-        # JSON writes an emoji as two escapes, which YAML does not allow.
-        content = _ESCAPE.sub(lambda pair: json.loads(b'"%s"' % pair[1]).encode() if pair[1] else pair[0], content)
+    # JSON writes an emoji as two escapes, which the YAML parser does not allow.
+    content = _ESCAPE.sub(lambda pair: json.loads(b'"%s"' % pair[1]).encode() if pair[1] else pair[0], content)
     builder = _Builder(path, yaml.parse(content, _PARSER))
     try:
         return builder.document(), builder.origins

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec.structs import force_setattr
+
 from respwire.errors import Kind
 from respwire.settings.group import Group
 
@@ -54,3 +56,7 @@ class Allowance(Group, frozen=True):
     """The header that says when there is more."""
     unit: Literal["auto", "duration", "seconds", "epoch_s", "epoch_ms"] = "auto"
     """How `reset` is written. `auto` tells by its form and size."""
+
+    def __post_init__(self) -> None:
+        for name in ("remaining", "reset"):
+            force_setattr(self, name, getattr(self, name).lower())

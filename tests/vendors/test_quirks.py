@@ -1,0 +1,200 @@
+"""What each shipped vendor is sent, and what its client refuses."""
+
+from importlib import import_module
+
+import pytest
+
+import respwire
+import respwire_vendors
+from respwire.testing import Reply
+from tests.overlay.support import call, config_error, output, user
+
+STORING = {"openai", "azure", "codex", "xai", "grok_proxy", "bedrock", "fireworks", "perplexity", "vllm", "lm_studio"}
+STORING |= {"litellm"}
+STATELESS = {"codex", "openrouter", "groq", "huggingface", "deepseek", "gemini", "mistral", "together", "ollama"}
+STATELESS |= {"llama_cpp"}
+
+SCHEMA = {"name": "city", "schema": {"type": "object"}}
+PDF = {"type": "input_file", "filename": "a.pdf", "file_data": "data:application/pdf;base64,AAAA"}
+PNG = {"type": "input_image", "image_url": "data:image/png;base64,AAAA"}
+ENCRYPTED = ["reasoning.encrypted_content"]
+
+
+@pytest.fixture
+def mode():
+    return "sync"
+
+
+@pytest.fixture
+def ask(connect, vendor):
+    """Makes one call to a vendor, and gives the request that arrived."""
+    vendor.otherwise = "ok"
+
+    def ask(name, wire=None, variables=None, **params):
+        client = connect(import_module(f"respwire_vendors.{name}"), wire=wire, variables=variables)
+        assert client.responses.create(**{"model": "m", "input": "Hi"} | params).output_text == "ok"
+        return vendor.requests[-1]
+
+    return ask
+
+
+def message(role, content):
+    return {"type": "message", "role": role, "content": content}
+
+
+def parts(text):
+    return [{"type": "input_text", "text": text}]
+
+
+@pytest.mark.parametrize("name", respwire_vendors.IDS)
+def test_prompts_are_not_stored_unasked(ask, name):
+    assert ask(name).json.get("store") is (False if name in STORING else None)
+    assert not ask(name, store=False).json.get("store")
+
+
+@pytest.mark.parametrize("name", respwire_vendors.IDS)
+def test_a_stateless_vendor_refuses_to_continue_or_store(ask, name):
+    if name in STATELESS:
+        for param, value in {"previous_response_id": "r", "store": True, "background": True}.items():
+            assert param in config_error(ask, name, **{param: value})
+    else:
+        assert "store" not in ask(name, previous_response_id="r").json
+
+
+def test_codex_gets_the_one_shape_that_it_takes(ask):
+    given = {"instructions": "Be brief.", "input": [{"role": "system", "content": "S"}, user("Hi")], "session_id": "s"}
+    seen = ask("codex", variables={"account_id": "a"}, temperature=1, max_output_tokens=99, **given)
+    assert seen.json == {
+        "model": "m",
+        "input": [
+            message("developer", parts("Be brief.")),
+            message("developer", parts("S")),
+            message("user", parts("Hi")),
+        ],
+        "stream": True,
+        "store": False,
+        "parallel_tool_calls": False,
+        "include": ENCRYPTED,
+        "prompt_cache_key": "s",
+    }
+    assert seen.headers.items() >= {"originator": "respwire", "chatgpt-account-id": "a", "session_id": "s"}.items()
+
+
+@pytest.mark.parametrize(
+    ("model", "effort", "expected"),
+    [("gpt-5.4", "max", "high"), ("gpt-5.5", "max", "xhigh"), ("gpt-5.6-sol", "max", "max"), ("gpt-6", "none", None)],
+)
+def test_codex_maps_effort_by_model(ask, model, effort, expected):
+    sent = ask("codex", model=model, reasoning={"effort": effort}).json
+    assert sent.get("reasoning") == (expected and {"effort": expected})
+
+
+def test_the_grok_proxy_gets_another_identity_only_from_the_user(ask):
+    seen = ask("grok_proxy", instructions="Be brief.", input=[user(parts("Hi"))], temperature=1, session_id="s")
+    assert seen.json == {
+        "model": "m",
+        "input": [message("system", "Be brief."), user("Hi")],
+        "store": False,
+        "reasoning": {"summary": "detailed"},
+        "include": ENCRYPTED,
+        "prompt_cache_key": "s",
+    }
+    identity = {name: value for name, value in seen.headers.items() if name.startswith(("x-grok", "x-xai"))}
+    assert identity == {"x-grok-client-identifier": "respwire", "x-grok-model-override": "m"}
+    headers = ask("grok_proxy", variables={"user_agent": "shell/2", "client_version": "2"}).headers
+    assert (headers["user-agent"], headers["x-grok-client-version"]) == ("shell/2", "2")
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "expected"),
+    [
+        ("openai", {"wire": "chat", "max_output_tokens": 9}, {"max_completion_tokens": 9, "store": None}),
+        ("azure", {"input": [user("Hi") | {"status": "completed"}]}, {"input": [user("Hi")]}),
+        ("xai", {"tools": [{"type": "web_search", "search_context_size": "low"}]}, {"tools": [{"type": "web_search"}]}),
+        ("openrouter", {"provider": {"only": ["a"]}}, {"provider": {"only": ["a"]}}),
+        ("groq", {"store": False, "session_id": "s"}, {"store": None, "prompt_cache_key": None}),
+        ("huggingface", {"input": [{"type": "reasoning", "summary": []}, user("Hi")]}, {"input": [user("Hi")]}),
+        (
+            "deepseek",
+            {"input": [call("a"), message("assistant", "And"), call("b"), output("a"), output("b")]},
+            {"input": [message("assistant", "And"), call("a"), call("b"), output("a"), output("b")]},
+        ),
+        ("gemini", {"store": False, "session_id": "s"}, {"store": None, "prompt_cache_key": None}),
+        (
+            "mistral",
+            {"seed": 1, "tool_choice": "required", "tools": [{"type": "function", "name": "f"}]},
+            {"seed": None, "random_seed": 1, "tool_choice": "any"},
+        ),
+        ("fireworks", {"input": [message("developer", "D")]}, {"input": [message("system", "D")]}),
+        ("perplexity", {"input": [user("Hi")], "preset": "p"}, {"input": [message("user", "Hi")], "preset": "p"}),
+        ("ollama", {"input": [message("developer", "D")]}, {"input": [message("system", "D")]}),
+        (
+            "llama_cpp",
+            {"wire": "chat", "text": {"format": {"type": "json_object"}}},
+            {"response_format": {"type": "json_schema", "json_schema": SCHEMA | {"name": "object"}}},
+        ),
+        ("ollama", {"wire": "chat", "max_output_tokens": 9}, {"max_tokens": 9}),
+        ("llama_cpp", {"input": [{"role": "assistant", "content": "A"}]}, {"input": [message("assistant", "A")]}),
+        (
+            "llama_cpp",
+            {"text": {"format": {"type": "json_schema", **SCHEMA}}},
+            {"text": None, "response_format": {"type": "json_schema", "json_schema": SCHEMA}},
+        ),
+    ],
+)
+def test_a_quirk_is_translated(ask, name, given, expected):
+    sent = ask(name, **given).json
+    assert {field: sent.get(field) for field in expected} == expected
+
+
+@pytest.mark.parametrize(("model", "signed"), [("gemini-2.5-pro", False), ("gemini-3-flash", True)])
+def test_gemini_gets_a_stand_in_signature_for_a_foreign_call(ask, model, signed):
+    assistant, _ = ask("gemini", model=model, input=[call("a"), output("a")]).json["messages"]
+    assert ("extra_content" in assistant["tool_calls"][0]) is signed
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "named"),
+    [
+        ("openai", {"input": [user([PDF | {"file_data": "data:audio/wav;base64,AAAA"}])]}, "audio/wav"),
+        ("azure", {"wire": "chat", "input": [user([PDF])]}, "file"),
+        ("azure", {"context_management": [{"type": "compaction"}]}, "context_management"),
+        ("bedrock", {"service_tier": "flex"}, "flex"),
+        ("bedrock", {"model": "openai.gpt-5.5", "reasoning": {"summary": "detailed"}}, "only as auto"),
+        ("groq", {"include": ENCRYPTED}, "include"),
+        ("huggingface", {"input": [user([PDF])]}, "input_file"),
+        ("deepseek", {"model": "deepseek-v4-pro", "input": [user([PNG])]}, "image/png"),
+        ("deepseek", {"wire": "chat", "text": {"format": {"type": "json_schema", **SCHEMA}}}, "json_schema"),
+        ("ollama", {"tool_choice": "none"}, "tool_choice"),
+        ("ollama", {"tools": [{"type": "web_search"}]}, "web_search"),
+        ("llama_cpp", {"tool_choice": {"type": "function", "name": "f"}}, "tool_choice"),
+        ("llama_cpp", {"input": [user([PDF])]}, "input_file"),
+    ],
+)
+def test_what_a_vendor_cannot_honour_is_refused(ask, vendor, name, given, named):
+    assert named in config_error(ask, name, **given)
+    assert not vendor.requests
+
+
+@pytest.mark.parametrize("name", ["ollama", "llama_cpp"])
+def test_a_local_servers_cut_off_is_incomplete(connect, vendor, name):
+    vendor.script("Five tokens, it says.")
+    reply = connect(respwire_vendors.load(name)).responses.create(model="m", input="Hi", max_output_tokens=5)
+    assert (reply.status, reply.incomplete_details.reason) == ("incomplete", "max_output_tokens")
+
+
+@pytest.mark.parametrize(
+    ("name", "error", "kind"),
+    [
+        ("xai", Reply.error(400, "Model not found: m"), "not_found"),
+        ("xai", Reply.error(429, "Your team has reached its monthly spending limit."), "quota"),
+        ("mistral", Reply.error(400, code="3210"), "context_length"),
+        ("llama_cpp", Reply.error(500, "input (900 tokens) is too large to process"), "context_length"),
+        ("llama_cpp", Reply.error(500, "image input is not supported"), "bad_request"),
+    ],
+)
+def test_a_vendors_own_errors_get_their_kind(ask, vendor, name, error, kind):
+    vendor.script(error)
+    with pytest.raises(respwire.Error) as caught:
+        ask(name)
+    assert (caught.value.kind, len(vendor.requests)) == (kind, 1)

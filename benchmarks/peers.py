@@ -1,17 +1,15 @@
 """The clients that are compared, and the environments that they run in."""
 
-import asyncio
 import hashlib
 import subprocess
 import sys
 import tomllib
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from benchmarks.rows import Row
-from scripts.local_servers.cache import CACHE, once
+from scripts.local_servers.cache import once
 
 ROOT = Path(__file__).parent.parent
 
@@ -85,19 +83,5 @@ def interpreter(environment: Environment) -> Path:
     return once(f"bench-{environment.name}-{digest}", f"installing {environment.name}", install) / "bin" / "python"
 
 
-def _conda_python(version: str) -> Path:
-    # In a process of its own, since a child's peak memory starts from its parent's.
-    with ProcessPoolExecutor(1) as pool:
-        folder = once(f"python-{version}", "installing Python", lambda to: pool.submit(_fetch, version, to).result())
-    return folder / "bin" / "python"
-
-
-def _fetch(version: str, prefix: Path) -> None:
-    import rattler
-
-    async def install() -> None:
-        spec = f"python {version}.* *_cp{version.replace('.', '')}"
-        records = await rattler.solve(["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect())
-        await rattler.install(records, prefix, cache_dir=CACHE / "packages", show_progress=False)
-
-    asyncio.run(install())
+def _conda_python(version: str) -> str:
+    return subprocess.check_output([sys.executable, "-m", "scripts.python", version], cwd=ROOT, text=True).strip()

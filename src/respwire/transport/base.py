@@ -20,8 +20,6 @@ from respwire.transport.exchange import ACCEPTED_ENCODINGS, Exchange, HttpExchan
 from respwire.transport.faults import translated
 from respwire.transport.scope import Guard, Scope
 
-MAX_REDIRECTS = 10
-
 _HEADER_NAMES = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]*")
 
 Origin = tuple[str, bytes]
@@ -46,6 +44,7 @@ class Transport(ABC):
     """Sends requests. Threads, event loops and forked processes can share one."""
 
     asynchronous: bool
+    max_redirects = 10
     _guard: type[Guard]
 
     def __init__(self, http_client: Any) -> None:
@@ -68,14 +67,14 @@ class Transport(ABC):
             raise ConfigError("base_url and the path do not make a valid URL.") from error
         headers = headers | {"accept-encoding": ACCEPTED_ENCODINGS}
         scope.join(self._lifetime)
-        for _ in range(MAX_REDIRECTS + 1):
+        for _ in range(self.max_redirects + 1):
             scope.check()
             exchange = await self._exchange(self._request(method, target, headers, body, scope), scope)
             if exchange.status not in (301, 302, 303, 307, 308) or "location" not in exchange.headers:
                 return exchange
             await exchange.release()
             target = _redirected(method, target, exchange)
-        raise ProtocolError(f"The server redirected the request more than {MAX_REDIRECTS} times.")
+        raise ProtocolError(f"The server redirected the request more than {self.max_redirects} times.")
 
     async def sleep(self, seconds: float, scope: Scope) -> None:
         """Wait, unless the scope ends or the transport is closed first."""

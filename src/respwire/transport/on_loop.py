@@ -50,10 +50,10 @@ class LoopTransport(Transport):
 
     def _pool(self, url: httpx.URL, proxy: httpx.Proxy | None) -> httpx.AsyncBaseTransport:
         if self._fast and not (proxy and proxy.url.scheme.startswith("socks")):  # aiohttp does not speak SOCKS.
-            from httpx_aiohttp import AiohttpTransport
+            from respwire.transport.fast import FastTransport
 
             limits = httpx.Limits(max_connections=None, keepalive_expiry=IDLE_SECONDS)
-            return AiohttpTransport(verify=self._tls, proxy=proxy, limits=limits)
+            return FastTransport(verify=self._tls, proxy=proxy, limits=limits)
         if proxy:
             return Stack(partial(httpx.AsyncHTTPTransport, verify=self._tls, proxy=proxy))
         tls = self._tls if url.scheme == "https" else None

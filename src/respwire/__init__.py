@@ -35,9 +35,9 @@ _HOMES = {
     "hooks": ("Attempt", "Hooks"),
     "reply": ("Response",),
     "streams": ("AsyncStream", "Stream"),
-    "structured": ("Parsed", "strict_schema"),
+    "structured": ("AsyncObjectStream", "ObjectStream", "Parsed", "strict_schema"),
     "tokens": ("Tokens",),
-    "tools": ("MaxTurnsError", "function_tool"),
+    "tools": ("MaxTurnsError", "ToolRun", "function_tool"),
     "vendor": ("Vendor",),
 }
 
@@ -51,9 +51,9 @@ if TYPE_CHECKING:
     from respwire.hooks import Attempt, Hooks
     from respwire.reply import Response
     from respwire.streams import AsyncStream, Stream
-    from respwire.structured import Parsed, strict_schema
+    from respwire.structured import AsyncObjectStream, ObjectStream, Parsed, strict_schema
     from respwire.tokens import Tokens
-    from respwire.tools import MaxTurnsError, function_tool
+    from respwire.tools import MaxTurnsError, ToolRun, function_tool
     from respwire.vendor import Vendor
 else:
 
@@ -69,10 +69,10 @@ else:
 
 
 __all__ = [
-    "AsyncClient", "AsyncEmbedder", "AsyncStream", "Attempt", "AuthError", "BadRequestError", "Client", "ClosedError",
-    "ConfigError", "ContextLengthError", "DeadlineError", "Embedder", "Error", "FailedError", "History", "Hooks",
-    "InvalidOutputError", "LeftOut", "MaxTurnsError", "NetworkError", "NoContentError", "NotFoundError", "Parsed",
-    "PendingCall", "ProtocolError", "QuotaError", "RateLimitError", "RefusalError", "Response",
-    "SchemaUnsupportedError", "ServerError", "Space", "Stream", "StreamCutError", "Tokens", "TruncatedError", "Vendor",
-    "__version__", "file", "function_tool", "image", "strict_schema",
+    "AsyncClient", "AsyncEmbedder", "AsyncObjectStream", "AsyncStream", "Attempt", "AuthError", "BadRequestError",
+    "Client", "ClosedError", "ConfigError", "ContextLengthError", "DeadlineError", "Embedder", "Error", "FailedError",
+    "History", "Hooks", "InvalidOutputError", "LeftOut", "MaxTurnsError", "NetworkError", "NoContentError",
+    "NotFoundError", "ObjectStream", "Parsed", "PendingCall", "ProtocolError", "QuotaError", "RateLimitError",
+    "RefusalError", "Response", "SchemaUnsupportedError", "ServerError", "Space", "Stream", "StreamCutError", "Tokens",
+    "ToolRun", "TruncatedError", "Vendor", "__version__", "file", "function_tool", "image", "strict_schema",
 ]  # fmt: skip

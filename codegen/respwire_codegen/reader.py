@@ -17,7 +17,19 @@ from respwire.overlay.source import Place
 from respwire.overlay.spec import SCHEMAS
 from respwire.settings.names import suggest
 from respwire_codegen.names import class_name, pascal
-from respwire_codegen.schemas import JSON_TYPES, NULL, Schema, Schemas, forms, mentions, nullable, ref, tag_of, union
+from respwire_codegen.schemas import (
+    ANY_OBJECT,
+    JSON_TYPES,
+    NULL,
+    Schema,
+    Schemas,
+    forms,
+    mentions,
+    nullable,
+    ref,
+    tag_of,
+    union,
+)
 
 _KINDS = {
     **dict.fromkeys(("oneOf", "anyOf", "allOf", "enum", "required"), list),
@@ -25,7 +37,16 @@ _KINDS = {
     **dict.fromkeys(("$ref", "description"), str),
 }
 _READ = (*_KINDS, "type", "const", "default", "items", "additionalProperties")
+_IGNORED = {
+    *("title", "format", "deprecated", "example", "examples", "readOnly", "writeOnly", "externalDocs", "nullable"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "pattern"),
+    *("minItems", "maxItems", "uniqueItems", "prefixItems", "contains", "minContains", "maxContains"),
+    *("minProperties", "maxProperties", "patternProperties", "propertyNames", "dependentRequired", "dependentSchemas"),
+    *("unevaluatedItems", "unevaluatedProperties", "contentEncoding", "contentMediaType", "not", "if", "then", "else"),
+}
+"""Keywords that leave the Python type as it is."""
 _TYPES = (*JSON_TYPES.values(), "null")
+_WHOLE_TYPES = {float: {"type": "number"}, list: {"type": "array", "items": {}}, dict: ANY_OBJECT, type(None): NULL}
 _DESCRIPTION_WIDTH = 108
 
 
@@ -61,7 +82,7 @@ class Definitions:
         place = self._places[name]
         schema = self._checked(schema, place)
         if not _is_record(schema):
-            self.schemas[name] = self._type(schema, place, name)
+            self.schemas[name] = _without(self._type(schema, place, name), "default")
             return
         properties, required = {}, {}
         for part, at in self._parts(schema, place, ()):
@@ -112,7 +133,7 @@ class Definitions:
     def _form(self, kind: str, schema: Schema, place: Place, name: str) -> Schema:
         if keyword := {"array": "items", "object": "additionalProperties"}.get(kind):
             members = self._type(schema.get(keyword, {}), (*place, keyword), f"{name}Entry")
-            return {"type": kind, keyword: _bare(members)}
+            return {"type": kind, keyword: _without(members, "description", "default")}
         return {"type": kind}
 
     def _target(self, schema: Schema, place: Place) -> str:
@@ -146,16 +167,6 @@ class Definitions:
             raise self.fault(cycle[0], f"{' > '.join(cycle)} is a cycle with no object in it.") from None
 
 
-_IGNORED = {
-    *("title", "format", "deprecated", "example", "examples", "readOnly", "writeOnly", "externalDocs", "nullable"),
-    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "pattern"),
-    *("minItems", "maxItems", "uniqueItems", "prefixItems", "contains", "minContains", "maxContains"),
-    *("minProperties", "maxProperties", "patternProperties", "propertyNames", "dependentRequired", "dependentSchemas"),
-    *("unevaluatedItems", "unevaluatedProperties", "contentEncoding", "contentMediaType", "not", "if", "then", "else"),
-}
-"""Keywords that leave the Python type as it is."""
-
-
 def _is_record(schema: Schema) -> bool:
     """An `allOf` of one member is only a way to describe that member."""
     return "$ref" not in schema and ("properties" in schema or len(schema.get("allOf", ())) > 1)
@@ -169,8 +180,8 @@ def _declared_types(schema: Schema) -> list[Any]:
 def _choice(values: list[Any]) -> Schema:
     """`Literal` takes strings, integers and booleans. Any other value stands for its whole type."""
     literals = [value for value in values if isinstance(value, str | int)]
-    wider = [{"type": JSON_TYPES[type(value)]} for value in values if isinstance(value, float | list | dict)]
-    return union([{"enum": literals}] * bool(literals) + wider + [NULL] * (None in values))
+    wider = [_WHOLE_TYPES[type(value)] for value in values if not isinstance(value, str | int)]
+    return union([{"enum": literals}, *wider] if literals else wider)
 
 
 def _described(schema: Schema) -> Schema:
@@ -184,5 +195,5 @@ def _wrapped(text: str) -> str:
     return "\n".join(map(wrapper.fill, text.splitlines()))
 
 
-def _bare(schema: Schema) -> Schema:
-    return {keyword: value for keyword, value in schema.items() if keyword not in ("description", "default")}
+def _without(schema: Schema, *keywords: str) -> Schema:
+    return {keyword: value for keyword, value in schema.items() if keyword not in keywords}

@@ -119,7 +119,7 @@ class _View:
         lists = [form for form in flat if form.get("type") == "array"]
         if len(lists) < 2:
             return members
-        items = [forms(form.get("items", {})) for form in lists]
+        items = [forms(form["items"]) for form in lists]
         joined = union(form for one in items for form in one) if all(items) else {}
         return [*(form for form in flat if form not in lists), {"type": "array", "items": joined}]
 

@@ -8,6 +8,12 @@ from respwire.overlay import json_schema
 from respwire_codegen.__main__ import main
 from tests.codegen.support import python, snapshot, write_overlay
 
+RUN_WITH_NOTHING_GENERATED = """
+import runpy, sys
+
+sys.modules["respwire_types"] = sys.modules["respwire_vendors"] = None
+runpy.run_module("respwire_codegen", run_name="__main__")
+"""
 USE_THE_NEW_FIELDS = """
 from respwire.testing import Reply, ScriptedVendor
 from respwire_vendors import IDS, beta
@@ -34,7 +40,7 @@ def test_runs_at_once_in_another_folder_with_other_hash_seeds_give_the_same_file
     before = snapshot(checkout)
     shutil.rmtree(checkout / "generated/respwire_types")
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda seed: python("-m", "respwire_codegen", PYTHONHASHSEED=seed), "12"))
+        list(pool.map(lambda seed: python("-c", RUN_WITH_NOTHING_GENERATED, PYTHONHASHSEED=seed), "12"))
     after = snapshot(checkout)
     assert {name: after[name][0] for name in after} == {name: before[name][0] for name in before}
     assert after["generated/respwire_vendors/acme.py"] == before["generated/respwire_vendors/acme.py"]

@@ -4,6 +4,7 @@ import io
 import re
 import tokenize
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -98,7 +99,7 @@ def _generate(kind: DataModelType, schemas: Schemas, details: dict[str, Any], sp
             output_model_type=kind,
             target_python_version=PythonVersion.PY_311,
             custom_template_dir=_TEMPLATES,
-            extra_template_data={spell(name): {"our": one} for name, one in details.items()},
+            extra_template_data=defaultdict(dict, {spell(name): {"our": one} for name, one in details.items()}),
             external_ref_mapping={_ELSEWHERE: "elsewhere"},
             allow_remote_refs=False,
             skip_root_model=True,

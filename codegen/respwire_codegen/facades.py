@@ -97,7 +97,7 @@ def _public_classes(tree: ast.Module) -> list[ast.ClassDef]:
 
 def _imports(module: str, tree: ast.Module) -> dict[str, str]:
     """For each name that a module imports or assigns, the statement that gives it to another module."""
-    found = {}
+    found: dict[str, str] = {}
     for node in ast.walk(tree):
         match node:
             case ast.Import(names):

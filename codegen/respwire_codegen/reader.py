@@ -46,7 +46,12 @@ _IGNORED = {
 }
 """Keywords that leave the Python type as it is."""
 _TYPES = (*JSON_TYPES.values(), "null")
-_WHOLE_TYPES = {float: {"type": "number"}, list: {"type": "array", "items": {}}, dict: ANY_OBJECT, type(None): NULL}
+_WHOLE_TYPES: dict[type, Schema] = {
+    float: {"type": "number"},
+    list: {"type": "array", "items": {}},
+    dict: ANY_OBJECT,
+    type(None): NULL,
+}
 _DESCRIPTION_WIDTH = 108
 
 
@@ -84,7 +89,8 @@ class Definitions:
         if not _is_record(schema):
             self.schemas[name] = _without(self._type(schema, place, name), "default")
             return
-        properties, required = {}, {}
+        properties: Schemas = {}
+        required: dict[str, Place] = {}
         for part, at in self._parts(schema, place, ()):
             for key, member in part.get("properties", {}).items():
                 properties[key] = self._type(member, (*at, "properties", key), name + (pascal(key) or "Field"))

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 from respwire.overlay import Overlay
+from respwire.settings import ENDPOINTS
 from respwire.vendor import Vendor
 from respwire_codegen.modules import render
-
-_ENDPOINTS = ("responses", "chat", "embeddings")
 
 
 def vendor_table(overlays: Iterable[Overlay]) -> str:
@@ -18,7 +17,7 @@ def _row(overlay: Overlay) -> dict[str, str]:
     vendor = Vendor(overlay.data)
     settings = vendor.settings()
     key = f"`{settings.auth.env}`" if settings.auth.env else "`api_key=`"
-    endpoints = [name for name in _ENDPOINTS if any(getattr(one, name).path for one in vendor.all_settings())]
+    endpoints = [name for name in ENDPOINTS if any(getattr(one, name).path for one in vendor.all_settings())]
     row = {
         "id": overlay.id,
         "title": overlay.title,

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from respwire.errors import ConfigError
-from respwire.settings import Settings
+from respwire.settings import ENDPOINTS, Settings
 from respwire.settings.merge import merged
 from respwire.settings.names import suggest
 from respwire.settings.paths import Edits, parse_path, refusal
@@ -52,7 +52,7 @@ class Vendor:
         """The vendor's own settings, then those under each `models` pattern."""
         own = self._data.get("settings", {})
         updates: list[Any] = [{}, *self._data.get("models", {}).values()]
-        return [msgspec.convert(merged(own, update), Settings) for update in updates]
+        return [_typed(merged(own, update)) for update in updates]
 
     def parameters(self, root: str) -> Mapping[str, Any]:
         """The parameter names of a request, such as `CreateResponse`."""
@@ -75,7 +75,7 @@ class Vendor:
             for pattern, update in self._data.get("models", {}).items():
                 if fnmatchcase(model, pattern):
                     settings = merged(settings, update)
-        return msgspec.convert(settings, Settings)
+        return _typed(settings)
 
     @cached_property
     def _accepted(self) -> dict[str, Any]:
@@ -102,6 +102,12 @@ class Vendor:
 
     def __repr__(self) -> str:
         return f"<Vendor {self.id}>"
+
+
+def _typed(settings: dict[str, Any]) -> Settings:
+    """Each endpoint starts from the vendor's `auth`."""
+    inherited = {name: {"auth": settings.get("auth", {})} for name in ENDPOINTS}
+    return msgspec.convert(merged(inherited, settings), Settings)
 
 
 def _from_module(module: str) -> Vendor:

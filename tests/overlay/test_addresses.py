@@ -72,6 +72,17 @@ def test_the_key_goes_in_the_overlays_header_alone(acme, sent, vendor, monkeypat
     assert "authorization" not in vendor.requests[0].headers
 
 
+def test_an_endpoint_and_a_model_can_take_the_key_their_own_way(acme, sent, vendor, monkeypatch):
+    monkeypatch.setenv("ACME_KEY", "usual")
+    monkeypatch.setenv("ACME_BIG_KEY", "big")
+    overlay = "auth: {env: ACME_KEY}\nchat: {auth: {header: x-key}}\nmodels: {big: {auth: {env: ACME_BIG_KEY}}}"
+    sent(acme(overlay, api_key=None))
+    sent(acme(overlay, api_key=None), "big")
+    sent(acme(overlay, api_key=None, wire="chat"), "big")
+    keys = [(seen.headers.get("authorization"), seen.headers.get("x-key")) for seen in vendor.requests]
+    assert keys == [("Bearer usual", None), ("Bearer big", None), (None, "Bearer big")]
+
+
 def test_the_key_does_not_follow_a_redirect_to_another_host(acme, sent, vendor):
     with ScriptedVendor("ok") as other:
         vendor.script(Reply.raw("", status=307, headers={"location": f"{other.base_url}/responses"}))

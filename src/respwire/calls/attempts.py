@@ -48,14 +48,15 @@ class Attempts:
         session, request = self._session, self.request
         self._status, self._headers, self.request_id = None, {}, None
         await session.pacer.wait_for_turn(request.model, self.scope)
-        self._key = await session.credentials.key()
+        credentials = session.credentials(request.endpoint.auth)
+        self._key = await credentials.key()
         attempt = self._attempt = Attempt(
             self._attempt.number + 1, request.method, request.url, request.model, dict(request.headers), request.content
         )
         if session.hooks.attempt:
             session.hooks.attempt(attempt)
         _log.debug("Sending %r", attempt)
-        headers = session.credentials.signed(attempt.headers, self._key)
+        headers = credentials.signed(attempt.headers, self._key)
         carrier = session.socket if session.socket and request.runs_model else session.transport
         exchange = await carrier.send(attempt.method, attempt.url, headers, attempt.body, self.scope)
         self._status, self._headers = exchange.status, exchange.headers

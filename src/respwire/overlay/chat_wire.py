@@ -23,7 +23,7 @@ CHAT_FIELDS = (*CHAT_NAMES.values(), "messages", "response_format", "logprobs", 
 _PATH_RULES = ("allow", "reject", "drop", "map", "default", "force", "rename")
 _SAME_ON_BOTH = (
     *("headers", "errors", "limits", "system", "input", "content", "group_calls", "call_id_pattern", "session_key"),
-    *("media_types", "schema"),
+    *("auth", "media_types", "schema"),
 )
 
 

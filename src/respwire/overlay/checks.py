@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from respwire.overlay.source import Origins, Place
-
-ENDPOINTS = ("responses", "chat", "embeddings")
+from respwire.settings import ENDPOINTS
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _HEADER_VALUE = re.compile(r"[\t -~]*")
@@ -14,23 +13,23 @@ _CREDENTIAL_HEADERS = ("authorization", "proxy-authorization")
 _FRAMING_HEADERS = ("host", "content-length", "transfer-encoding")
 
 
-def check_settings(settings: dict[str, Any], key_header: str, place: Place, origins: Origins) -> None:
-    """Check the settings of a vendor or of one model pattern. `key_header` carries the key."""
+def check_settings(settings: dict[str, Any], key_headers: set[str], place: Place, origins: Origins) -> None:
+    """Check the settings of a vendor or of one model pattern. `key_headers` carry a key."""
     groups = [((), settings), *(((name,), settings[name]) for name in ENDPOINTS if name in settings)]
     for prefix, group in groups:
-        for where, problem in (*_header_faults(group, key_header), *_other_faults(group)):
+        for where, problem in (*_header_faults(group, key_headers), *_other_faults(group)):
             name = ".".join(map(str, (*prefix, *where)))
             raise origins.fault((*place, *prefix, *where), f"{name} {problem}")
 
 
-def _header_faults(group: dict[str, Any], key_header: str) -> Iterator[tuple[Place, str]]:
+def _header_faults(group: dict[str, Any], key_headers: set[str]) -> Iterator[tuple[Place, str]]:
     auth = group.get("auth", {})
     if not _HEADER_NAME.fullmatch(auth.get("header", "authorization")):
         yield ("auth", "header"), "is not a header's name."
     if not _HEADER_VALUE.fullmatch(auth.get("prefix", "")):
         yield ("auth", "prefix"), "must be one line of ASCII text."
     for name, value in group.get("headers", {}).items():
-        if name.lower() in (*_CREDENTIAL_HEADERS, key_header):
+        if name.lower() in (*_CREDENTIAL_HEADERS, *key_headers):
             yield ("headers", name), "would overwrite the credentials. Use `auth` to say how the key is sent."
         if name.lower() in _FRAMING_HEADERS:
             yield ("headers", name), "is set by the transport."

@@ -8,11 +8,12 @@ import msgspec
 from respwire.overlay.actions import Editor
 from respwire.overlay.body_rules import check_body_rules, extra_parameters
 from respwire.overlay.chat_wire import carry_to_chat
-from respwire.overlay.checks import ENDPOINTS, check_settings
+from respwire.overlay.checks import check_settings
 from respwire.overlay.language import OverlayFile, VendorSettings, check_types
 from respwire.overlay.source import Origins, Place, read_file
 from respwire.overlay.spec import Spec
 from respwire.overlay.tidy import tidy_schemas
+from respwire.settings import ENDPOINTS
 from respwire.settings.merge import merged
 from respwire.settings.names import suggest
 
@@ -94,9 +95,9 @@ class Layers:
 
     def _check(self) -> None:
         check_types(self.settings, VendorSettings, VENDOR, self.origins)
-        key_header = self.settings.get("auth", {}).get("header", "authorization").lower()
+        key_headers = {group.get("auth", {}).get("header", "authorization").lower() for group in _groups(self.settings)}
         for place, scope in _scopes(self.settings):
-            check_settings(scope, key_header, place, self.origins)
+            check_settings(scope, key_headers, place, self.origins)
             check_body_rules(scope, self.document, self._spec.document, place, self.origins)
 
     def _forget_defaults(self, removed: set[str], written: dict[str, Any]) -> None:

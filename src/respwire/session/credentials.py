@@ -7,7 +7,7 @@ import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 
 from respwire.errors import ConfigError
-from respwire.settings import Auth
+from respwire.settings.auth import Auth
 
 ApiKey = str | Callable[[], str] | Callable[[], Awaitable[str]]
 
@@ -19,7 +19,7 @@ class Credentials:
     """One vendor's key: the caller's, or else the one in that vendor's own variable."""
 
     def __init__(self, auth: Auth, api_key: ApiKey | None, vendor: str, *, asynchronous: bool) -> None:
-        self.header = auth.header.lower()
+        self._header = auth.header.lower()
         self._prefix = auth.prefix
         self._asynchronous = asynchronous
         self._function = api_key if callable(api_key) else None
@@ -33,9 +33,9 @@ class Credentials:
         elif self._function is None:
             self._key = _checked(api_key, "api_key")
 
-    @property
-    def present(self) -> bool:
-        return bool(self._key or self._function)
+    def refuse_overwriting(self, headers: Mapping[str, str]) -> None:
+        if self._header in headers and (self._key or self._function):
+            raise ConfigError(f"The {self._header} header carries the key: pass api_key to change it.")
 
     async def key(self) -> str | None:
         """The key for one attempt. A function is asked each time, since its token can expire between attempts."""
@@ -50,7 +50,7 @@ class Credentials:
         return _checked(key, "What the api_key function returned")
 
     def signed(self, headers: dict[str, str], key: str | None) -> dict[str, str]:
-        return headers | {self.header: self._prefix + key} if key else headers
+        return headers | {self._header: self._prefix + key} if key else headers
 
 
 def secrets_in(headers: Mapping[str, str]) -> list[str]:

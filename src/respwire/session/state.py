@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -61,9 +61,11 @@ class Session:
         self.timeout = checked_seconds(timeout, "timeout")
         self.max_retries = max_retries
         self.hooks = _checked_hooks(hooks)
-        self.credentials = Credentials(vendor.settings().auth, api_key, vendor.title, asynchronous=asynchronous)
+        self.credentials = cache(partial(Credentials, api_key=api_key, vendor=vendor.title, asynchronous=asynchronous))
+        """Gives the key for an endpoint's `auth`."""
+        self._headers = checked_headers({} if headers is None else headers, "headers")
+        self.credentials(vendor.settings().auth).refuse_overwriting(self._headers)
         self.address = Address(vendor, base_url, variables)
-        self._headers = self._beside_the_key(checked_headers({} if headers is None else headers, "headers"))
         filled_headers(vendor.settings().headers, self.address.variables)
         if wire and self.generation(None).path is None:
             raise ConfigError(f"{vendor.title} does not speak the {wire} wire.")
@@ -130,8 +132,8 @@ class Session:
             values = self.address.variables | {"model": model, "session_id": options.session_id}
             headers |= filled_headers(templates, values)
         headers |= self._headers
-        if options.extra_headers:
-            headers |= self._beside_the_key(options.extra_headers)
+        headers |= options.extra_headers or {}
+        self.credentials(endpoint.auth).refuse_overwriting(headers)
         return Request(
             method,
             self.address.url(endpoint, model, suffix, query),
@@ -150,11 +152,6 @@ class Session:
         twin = object.__new__(Session)
         vars(twin).update(vars(self), socket=socket)
         return twin
-
-    def _beside_the_key(self, headers: dict[str, str]) -> dict[str, str]:
-        if self.credentials.header in headers and self.credentials.present:
-            raise ConfigError(f"The {self.credentials.header} header carries the key: pass api_key to change it.")
-        return headers
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._arguments["http_client"] is not None:

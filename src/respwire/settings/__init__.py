@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from respwire.settings.auth import Auth
 from respwire.settings.chat import ChatEndpoint
 from respwire.settings.embeddings import EmbeddingsEndpoint
 from respwire.settings.endpoint import ResponsesEndpoint
@@ -9,19 +10,7 @@ from respwire.settings.group import Group
 from respwire.settings.replies import Allowance, ErrorRule
 
 Wire = Literal["responses", "chat"]
-
-
-class Auth(Group, frozen=True):
-    """How the key is found and sent."""
-
-    env: str | None = None
-    """The environment variable that holds the key."""
-    header: str = "authorization"
-    """The header that carries the key."""
-    prefix: str = "Bearer "
-    """Comes before the key in that header."""
-    required: bool = True
-    """Whether a client with no key is refused."""
+ENDPOINTS = ("responses", "chat", "embeddings")
 
 
 class Variable(Group, frozen=True):
@@ -40,6 +29,8 @@ class ModelSettings(Group, frozen=True):
     """The vendor's address. It can hold `{placeholders}`."""
     wire: Wire = "responses"
     """The wire that `responses.*` calls speak unless the caller chooses."""
+    auth: Auth = Auth()
+    """How the key is found and sent."""
     headers: dict[str, str] = {}
     """Sent with every request. A header is left out while one of its placeholders is unset."""
     errors: tuple[ErrorRule, ...] = ()
@@ -59,7 +50,5 @@ class Settings(ModelSettings, frozen=True):
 
     base_url_env: str | None = None
     """An environment variable that replaces the address when it is set."""
-    auth: Auth = Auth()
-    """How the key is found and sent."""
     variables: dict[str, Variable] = {}
     """Sources for placeholders. `{model}` and `{session_id}` come from each call."""

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from respwire.settings.auth import Auth
 from respwire.settings.dialect import Dialect
 from respwire.settings.group import Group
 from respwire.settings.replay import Reasoning
@@ -15,6 +16,8 @@ class Endpoint(Group, frozen=True, dict=True):  # The dict holds its compiled ru
     """Follows the base URL. `null` means that the vendor lacks the endpoint."""
     base_url: str | None = None
     """Replaces the vendor's base URL for this endpoint."""
+    auth: Auth = Auth()
+    """What differs from the vendor's `auth` at this endpoint."""
     headers: dict[str, str] = {}
     """Added to the vendor's headers."""
     allow: tuple[str, ...] | None = None

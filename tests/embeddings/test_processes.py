@@ -40,6 +40,7 @@ def test_an_embedder_that_was_in_use_survives_a_fork(vendor, tmp_path):
     assert len(sent(vendor)) == 900
 
 
+@pytest.mark.slow
 def test_the_dask_example_runs_on_a_local_cluster(vendor):
     environment = os.environ | {"OPENAI_API_KEY": "from-the-environment", "OPENAI_BASE_URL": vendor.base_url}
     command = [sys.executable, "-m", "examples.dask_embeddings"]
@@ -52,3 +53,10 @@ def test_the_dask_example_runs_on_a_local_cluster(vendor):
 def test_numpy_waits_for_the_first_embedding_call():
     code = "import sys, respwire; respwire.Client(base_url='http://127.0.0.1:9').embeddings; print(*sys.modules)"
     assert "numpy" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(600)
+def test_200_000_texts_go_through_a_faulty_server_in_little_more_memory_than_the_result():
+    command = [sys.executable, "-m", "benchmarks.embedding_job"]
+    assert "200,000 of 200,000 rows right" in subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)

@@ -71,9 +71,12 @@ def test_an_async_stream_can_be_abandoned(vendor, tmp_path, caplog):
     async def first():
         async with vendor.client(respwire.AsyncClient) as client:
             async for batch in client.embedder("m").stream(map(str, count()), cache=tmp_path / "cache"):
-                return batch
+                starts.append(batch.start)
+                break
 
-    assert asyncio.run(first()).start == 0
+    starts = []
+    asyncio.run(first())
+    assert starts == [0]
     assert not caplog.records
 
 

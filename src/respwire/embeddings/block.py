@@ -46,7 +46,10 @@ class Block:
     def fill(self, texts: Sequence[str], vectors: Vectors) -> int:
         """Put vectors in their places, and say how many rows they settle."""
         rows = [self.rows[text] for text in texts]
-        self._array(vectors.shape[1])[rows] = vectors
+        if vectors.flags.owndata and texts == self.texts:
+            self._vectors = vectors
+        else:
+            self._array(vectors.shape[1])[rows] = vectors
         self._filled[rows] = True
         self.lacking -= len(rows)
         return int(self._uses[rows].sum())

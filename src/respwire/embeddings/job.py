@@ -58,7 +58,7 @@ class Job:
                 if self._open and not self._open[0].lacking:
                     block = self._open.popleft()
                     yield Batch(block.start, block.texts, block.result(self._sender.width or 0))
-                elif await self._start_more(blocks):
+                elif await self._start_more(blocks, total):
                     continue
                 elif self._backlog.in_flight:
                     self._settle(await self._workers.next_outcome())
@@ -82,12 +82,15 @@ class Job:
         cleanup.push_async_callback(self._workers.stop)
         cleanup.callback(self._scope.abort)
 
-    async def _start_more(self, blocks: Iterator[Block]) -> bool:
+    async def _start_more(self, blocks: Iterator[Block], total: int | None) -> bool:
         """Start a request, or else open the next block. False if neither can be done now."""
         if self._failure or not self._backlog.has_room:
             return False
         if parcel := self._backlog.take():
-            self._workers.start(self._fetch(parcel))
+            if len(parcel.texts) == total:
+                self._settle(await self._fetch(parcel))  # A job of one request needs no worker.
+            else:
+                self._workers.start(self._fetch(parcel))
             return True
         if self._reading_failure or len(self._open) >= self._max_open:
             return False

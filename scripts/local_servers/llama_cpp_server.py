@@ -1,45 +1,30 @@
 """llama.cpp, with the models that Ollama converted. It takes one process for each model."""
 
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from scripts.local_servers import downloads, ollama_server
-from scripts.local_servers.cache import once
 from scripts.local_servers.process import HOST, free_port, running
-from scripts.local_servers.server import CHAT_MODEL, EMBEDDING_MODEL, Server
+from scripts.local_servers.server import CHAT_MODEL, EMBEDDING_MODEL, THREADS, Server
 
 VERSION = "9222"
 
-# This template coaxes so small a model into calling tools. Small edits break that.
+# The examples in this template coax so small a model into calling tools. Small edits break that.
 _TEMPLATE = Path(__file__).with_name("llama_cpp.jinja")
-_COMMON_OPTIONS = ("--threads", "2", "--parallel", "1", "--cache-ram", "0", "--offline", "--no-ui")
+_COMMON_OPTIONS = ("--threads", str(THREADS), "--parallel", "1", "--cache-ram", "0", "--offline", "--no-ui")
 
 
 @contextmanager
 def llama_cpp() -> Iterator[Server]:
     """Run llama.cpp, after setting it up if need be."""
-    chat, embedding = set_up()
+    models = ollama_server.set_up()
+    chat, embedding = models / f"{CHAT_MODEL}.gguf", models / f"{EMBEDDING_MODEL}.gguf"
     with (
         _serving(chat, "--ctx-size", "2048", "--chat-template-file", _TEMPLATE) as base_url,
         _serving(embedding, "--ctx-size", "512", "--embeddings") as embeddings_url,
     ):
         yield Server("llama_cpp", base_url, embeddings_url)
-
-
-def set_up() -> tuple[Path, Path]:
-    """The files of the chat model and of the embedding model."""
-    programs = downloads.program("llama.cpp", VERSION)
-    converted = ollama_server.set_up()
-    chat = f"{CHAT_MODEL}.gguf"
-
-    def quantize(folder: Path) -> None:
-        # This build runs 16-bit weights ten times slower.
-        command = [programs / "llama-quantize", converted / chat, folder / chat]
-        subprocess.run([*command, "Q8_0"], check=True, capture_output=True)
-
-    return once("llama.cpp-models", "quantizing the chat model", quantize) / chat, converted / f"{EMBEDDING_MODEL}.gguf"
 
 
 @contextmanager

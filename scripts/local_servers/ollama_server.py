@@ -12,13 +12,17 @@ import httpx
 from scripts.local_servers import downloads
 from scripts.local_servers.cache import once
 from scripts.local_servers.process import HOST, free_port, running
-from scripts.local_servers.server import CHAT_MODEL, EMBEDDING_MODEL, Server, SetupError
+from scripts.local_servers.server import CHAT_MODEL, EMBEDDING_MODEL, THREADS, Server, SetupError
 
 VERSION = "0.24.0"
 
 # The examples in this template coax so small a model into calling tools. Small edits break that.
 _TEMPLATE = Path(__file__).with_name("ollama.tmpl").read_text()
-_PARAMETERS = {"num_thread": 2, "stop": ["<|im_end|>"]}
+_CHAT_OPTIONS = {
+    "template": _TEMPLATE,
+    "parameters": {"num_thread": THREADS, "repeat_penalty": 1, "stop": ["<|im_end|>"]},
+    "quantize": "q8_0",  # This llama.cpp runs 16-bit weights ten times slower.
+}
 _FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
 _POOLING_FILES = ("modules.json", "1_Pooling/config.json")
 
@@ -38,14 +42,19 @@ def set_up() -> Path:
 
     def convert(folder: Path) -> None:
         with _serving(folder) as address, httpx.Client(base_url=address, timeout=900, trust_env=False) as http:
-            _create(http, CHAT_MODEL, _upload(http, chat, _FILES), template=_TEMPLATE, parameters=_PARAMETERS)
-            _create(http, EMBEDDING_MODEL, _upload(http, embedding, _FILES + _POOLING_FILES))
+            _create(http, CHAT_MODEL, _upload(http, chat, _FILES), **_CHAT_OPTIONS)
+            _create(
+                http,
+                EMBEDDING_MODEL,
+                _upload(http, embedding, _FILES + _POOLING_FILES),
+                parameters={"num_thread": THREADS},
+            )
             for name in (CHAT_MODEL, EMBEDDING_MODEL):
                 link = folder / f"{name}.gguf"
                 link.unlink(missing_ok=True)
                 link.symlink_to(_weights(http, name).relative_to(folder))
 
-    recipe = hashlib.sha256(f"{VERSION}{_TEMPLATE}{_PARAMETERS}".encode()).hexdigest()[:8]
+    recipe = hashlib.sha256(f"{VERSION}{_CHAT_OPTIONS}".encode()).hexdigest()[:8]
     return once(f"ollama-models-{recipe}", "converting the models", convert)
 
 

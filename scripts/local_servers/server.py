@@ -7,6 +7,9 @@ from types import ModuleType
 CHAT_MODEL = "smol"
 EMBEDDING_MODEL = "minilm"
 
+THREADS = 1
+"""Several threads spin while they wait for each other, which makes a busy machine many times slower."""
+
 
 class SetupError(Exception):
     """A server could not be installed or started."""

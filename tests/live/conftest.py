@@ -34,3 +34,14 @@ def llama_cpp():
 def server(request):
     """Each server in turn."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["sync", "async"])
+def mode(request):
+    return request.param
+
+
+@pytest.fixture(params=["responses", "chat"])
+def model_client(request, connect, server):
+    """A client for the server's model, in each mode and on each wire."""
+    return connect(server.vendor, base_url=server.base_url, wire=request.param, real_waits=True)

@@ -41,7 +41,8 @@ def read_head(sock):
 def read_request(sock):
     head = read_head(sock)
     length = int(head.lower().partition(b"content-length:")[2].split()[0])
-    return head + sock.recv(length, socket.MSG_WAITALL)
+    with sock.makefile("rb") as body:
+        return head + body.read(length)
 
 
 def answering(*pieces, pause=0.0):

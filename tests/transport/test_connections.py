@@ -74,7 +74,18 @@ def test_a_closed_client_has_no_connections_and_takes_no_calls(connect, vendor, 
         ask(client)
 
 
-def test_a_connection_that_the_server_closed_while_idle_costs_no_attempt(connect, serve, settle):
+@our_own
+def test_a_request_that_says_close_is_the_connection_s_last(connect, serve):
+    def handle(sock):
+        answering(WHOLE_REPLY)(sock)
+        sock.recv(1)
+
+    client = connect(base_url=serve(handle).base_url, headers={"Connection": "close"})
+    assert [ask(client), ask(client)] == ["Lima", "Lima"]
+
+
+@pytest.mark.parametrize("tls", [False, True])
+def test_a_connection_that_the_server_closed_while_idle_costs_no_attempt(connect, serve, serve_tls, settle, tls):
     closed = threading.Event()
 
     def handle(sock):
@@ -82,10 +93,10 @@ def test_a_connection_that_the_server_closed_while_idle_costs_no_attempt(connect
         sock.close()
         closed.set()
 
-    client = connect(base_url=serve(handle).base_url)
+    client = connect(base_url=(serve_tls if tls else serve)(handle).base_url)
     assert ask(client) == "Lima"
     settle(closed.is_set)
-    settle(iter([False, True]).__next__)  # aiohttp learns of it only from its loop.
+    settle(iter([False, False, True]).__next__)  # aiohttp learns of it only from its loop.
     assert ask(client) == "Lima"
 
 

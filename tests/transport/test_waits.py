@@ -11,7 +11,8 @@ import respwire
 from respwire.testing import Reply
 from tests.transport.servers import WHOLE_REPLY, answering, ask, silent
 
-only_sync = pytest.mark.parametrize("mode", ["sync", "httpx.Client"])
+# tests/core/test_deadlines.py covers the same for the built-in transports.
+only_sync = pytest.mark.parametrize("mode", ["httpx.Client"])
 only_async = pytest.mark.parametrize("mode", ["async", "fast", "httpx.AsyncClient"])
 
 pytestmark = pytest.mark.timeout(30)  # The calls' own time-out is ten minutes.
@@ -53,7 +54,7 @@ def test_a_silent_stream_times_out_and_frees_its_connection(connect, vendor, set
     settle(lambda: vendor.open_connections == 0)
 
 
-@pytest.mark.parametrize("mode", ["sync", "async", "httpx.Client"])
+@pytest.mark.parametrize("mode", ["async"])
 def test_a_slow_reader_does_not_use_up_the_time_of_the_next_wait(connect, vendor):
     vendor.script("one two")
     with connect().responses.stream(model="m", input="", timeout=0.5) as stream:

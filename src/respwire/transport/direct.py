@@ -19,6 +19,11 @@ from respwire.transport.scope import Scope
 MAX_HEADER_BYTES = 2**20
 
 
+def asks_to_close(request: httpx.Request) -> bool:
+    """Whether this is the last request of its connection. The server need not say so again."""
+    return bool(request.headers.get("connection", "").lower() == "close")
+
+
 class Reply:
     """Gathers what the parser finds in the bytes of one reply."""
 
@@ -97,6 +102,8 @@ class Connection(httpx.AsyncBaseTransport, ABC):
             if reply.error:
                 raise reply.error
             await self.receive()
+        if asks_to_close(request):
+            reply.keep_alive = False
         return httpx.Response(reply.status, headers=reply.fields, stream=_Body(self))
 
     def _is_quiet(self) -> bool:

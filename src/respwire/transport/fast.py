@@ -2,18 +2,33 @@
 
 from __future__ import annotations
 
+from ssl import SSLContext
 from typing import cast
 
 import httpx
 from aiohttp import ClientError
 from httpx_aiohttp.transport import AiohttpResponseStream, AiohttpTransport
 
+from respwire.transport.direct import asks_to_close
+from respwire.transport.stack import IDLE_SECONDS
 
-class FastTransport(AiohttpTransport):
+
+class FastTransport(httpx.AsyncBaseTransport):
+    def __init__(self, tls: SSLContext, proxy: httpx.Proxy | None) -> None:
+        # aiohttp would reuse the connection of a request that asked to close it, so those get a pool that keeps none.
+        self._keeping, self._closing = (
+            AiohttpTransport(verify=tls, proxy=proxy, limits=httpx.Limits(keepalive_expiry=seconds))
+            for seconds in (IDLE_SECONDS, 0)
+        )
+
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        response = await super().handle_async_request(request)
+        response = await (self._closing if asks_to_close(request) else self._keeping).handle_async_request(request)
         response.stream = _Body(cast("AiohttpResponseStream", response.stream)._aiohttp_response)
         return response
+
+    async def aclose(self) -> None:
+        await self._keeping.aclose()
+        await self._closing.aclose()
 
 
 class _Body(AiohttpResponseStream):

@@ -16,7 +16,7 @@ from respwire.transport.base import Connections, Transport
 from respwire.transport.direct import Connection, Reply
 from respwire.transport.exchange import PIECE_BYTES
 from respwire.transport.scope import Scope
-from respwire.transport.stack import IDLE_SECONDS, Stack
+from respwire.transport.stack import Stack
 
 _BUFFER_BYTES = 4 * PIECE_BYTES
 
@@ -52,8 +52,7 @@ class LoopTransport(Transport):
         if self._fast and not (proxy and proxy.url.scheme.startswith("socks")):  # aiohttp does not speak SOCKS.
             from respwire.transport.fast import FastTransport
 
-            limits = httpx.Limits(max_connections=None, keepalive_expiry=IDLE_SECONDS)
-            return FastTransport(verify=self._tls, proxy=proxy, limits=limits)
+            return FastTransport(self._tls, proxy)
         if proxy:
             return Stack(partial(httpx.AsyncHTTPTransport, verify=self._tls, proxy=proxy))
         tls = self._tls if url.scheme == "https" else None

@@ -24,7 +24,7 @@ CONNECT_SECONDS = 5.0
 """To connect, for each attempt."""
 
 CLOSING_SECONDS = 2.0
-"""Of silence after a chat stream's finish reason. Usage and `[DONE]` can follow it, but need not."""
+"""Of silence that ends an error's body, or a chat stream after its finish reason. More can follow, but need not."""
 
 
 def too_large(what: str, limit: int) -> ProtocolError:

@@ -52,6 +52,7 @@ class Span:
             "gen_ai.operation.name": operation,
             "gen_ai.provider.name": vendor_id,
             "gen_ai.request.model": request.model,
+            "gen_ai.request.stream": True if request.body.get("stream") else None,
             "server.address": url.hostname,
             "server.port": url.port or (443 if url.scheme == "https" else 80),
         }
@@ -93,6 +94,7 @@ class Span:
         attributes |= {"gen_ai.response.id": reply.id, "gen_ai.response.finish_reasons": [reason]}
         if tokens:
             attributes["gen_ai.usage.output_tokens"] = tokens.output + tokens.reasoning
+            attributes["gen_ai.usage.reasoning.output_tokens"] = tokens.reasoning
             attributes["gen_ai.usage.cache_read.input_tokens"] = tokens.cache_read
             attributes["gen_ai.usage.cache_creation.input_tokens"] = tokens.cache_write
         if self._captures:

@@ -95,6 +95,7 @@ def test_a_reply_copies_whole(vendor, duplicate):
         ({"reasoning": {"efort": "low"}}, "reasoning.effort"),
         ({"stream": True}, "responses.stream()"),
         ({"timeout": -1}, "timeout"),
+        ({"model": ["m"]}, "model must be a string"),
         ({"input": {"role": "user"}}, "input must be a list"),
         ({"input": "half \ud83d"}, "surrogate"),
         ({"temperature": float("nan")}, "finite"),

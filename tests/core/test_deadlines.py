@@ -49,6 +49,12 @@ def test_the_timeout_bounds_a_create_that_is_answered_with_endless_events(vendor
         connect().responses.create(**ASK, timeout=0.2)
 
 
+def test_the_timeout_bounds_an_async_key_function(vendor):
+    client = vendor.client(respwire.AsyncClient, api_key=lambda: asyncio.sleep(100, "key"), timeout=0.02)
+    with pytest.raises(respwire.DeadlineError):
+        asyncio.run(client.responses.create(**ASK))
+
+
 def test_comments_do_not_keep_a_stream_alive(vendor, connect):
     vendor.script(raw_stream(itertools.chain([frames(delta("At"))], drip(itertools.repeat(b": ping\n\n")))))
     with pytest.raises(respwire.DeadlineError) as caught:

@@ -2,12 +2,13 @@ import json
 import logging
 import pickle
 import socket
+from urllib.parse import quote
 
 import pytest
 
 import respwire
 from respwire.testing import Reply
-from tests.core.events import ASK, created, delta, message, read_all, response
+from tests.core.events import ASK, created, delta, frames, message, raw_stream, read_all, response
 
 KEY = "sk-very-secret-key"
 
@@ -60,6 +61,10 @@ def test_the_vendors_words_are_found_in_any_shape(vendor, body):
         (Reply.error(500, "The maximum context length is 8 tokens."), "context_length", 1),
         (Reply.error(500, code="invalid_api_key"), "auth", 1),
         (Reply.error(500, code="cyber_policy"), "bad_request", 1),
+        (Reply.error(500, code="invalid_image_url"), "bad_request", 1),
+        (Reply.raw({"error": {"code": "rate_limit_exceeded", "type": "input-images"}}, status=429), "rate_limit", 3),
+        (Reply.error(502, 'Upstream: {"code": "insufficient_quota"}'), "quota", 1),
+        (Reply.raw({"error": "Lost.", "output": []}), "server", 3),
         (Reply.error(500, headers={"x-should-retry": "false"}), "server", 1),
         (Reply.error(400, headers={"x-should-retry": "true"}), "bad_request", 3),
         (Reply.error(200), "server", 3),
@@ -85,6 +90,50 @@ def test_a_failed_response_is_raised_and_carried(vendor, connect, call):
     error = failure(connect(), call)
     assert (error.kind, error.code, error.message) == ("failed", "odd", "It broke.")
     assert error.response.output_text == "Half"
+
+
+@pytest.mark.parametrize(
+    ("frame", "kind"),
+    [
+        (b"event: error\ndata: It broke.\n\n", "server"),
+        (b'error: {"code": 400, "message": "It broke."}\n\n', "bad_request"),
+        (b'{"error": {"code": "insufficient_quota", "message": "It broke."}}', "quota"),
+        (frames({"code": "insufficient_quota", "error": "It broke."}), "quota"),
+        (frames({"type": "error", "status": 429, "error": {"message": "It broke."}}), "rate_limit"),
+        (frames({"type": "response.failed", "error": {"message": "It broke."}}), "failed"),
+    ],
+)
+def test_an_error_in_a_stream_is_found_in_any_shape(vendor, frame, kind):
+    vendor.script(raw_stream(frames(delta("At")) + frame))
+    error = failure(vendor.client(), "stream")
+    assert (error.kind, error.message, error.response.output_text) == (kind, "It broke.", "At")
+
+
+def test_an_error_is_raised_though_its_body_never_ends(vendor, connect, monkeypatch):
+    monkeypatch.setattr("respwire.calls.attempts.CLOSING_SECONDS", 0.02)
+    vendor.script(Reply.error(429, code="insufficient_quota").hang())
+    assert failure(connect(timeout=10)).kind == "quota"
+
+
+def test_a_key_function_that_raises_is_the_cause(vendor, connect):
+    error = failure(connect(api_key=lambda: {}[KEY]))
+    assert (error.kind, type(error.__cause__), vendor.requests) == ("config", KeyError, [])
+    assert KEY not in str(error)
+
+
+def test_a_key_is_blanked_when_encoded_or_cut_short(vendor):
+    key, token = "sk-ab/cd+ef0123456789012345==", "gateway-token"
+    vendor.script(Reply.error(401, f"{quote(key, safe='')} {key[:20]} {token}"))
+    assert failure(vendor.client(api_key=key, headers={"x-access-token": token})).message.split() == ["[redacted]"] * 3
+
+
+@pytest.mark.parametrize(
+    "template", [b'{"id": "%b"}', b'data: {"type": "response.output_text.delta", "delta": "%b"}\n\n']
+)
+def test_invalid_utf_8_is_refused_without_quoting_it(vendor, template):
+    vendor.script(Reply.raw(template % (b"\xff" + KEY.encode())))
+    error = failure(vendor.client(api_key=KEY))
+    assert error.kind == "protocol" and KEY not in f"{error.__cause__!r} {error.__context__!r}"
 
 
 def test_a_refused_connection_chains_its_cause(connect):

@@ -43,6 +43,8 @@ def test_a_call_is_one_span_with_no_text(vendor, connect, spans, streaming):
         "gen_ai.usage.cache_read.input_tokens": 4,
         "gen_ai.usage.cache_creation.input_tokens": 0,
         "gen_ai.usage.output_tokens": 5,
+        "gen_ai.usage.reasoning.output_tokens": 0,
+        **({"gen_ai.request.stream": True} if streaming else {}),
         "server.address": "127.0.0.1",
         "server.port": int(vendor.base_url.split(":")[2].removesuffix("/v1")),
     }

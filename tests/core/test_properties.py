@@ -10,7 +10,7 @@ import pytest
 
 import respwire
 from respwire.testing import Reply, SeenRequest
-from tests.core.events import ASK, call, calls_of, frames, message, raw_stream, read_all, response
+from tests.core.events import call, calls_of, frames, message, raw_stream, read_all, response
 
 ALPHABET = ["a", " ", "é", "語", "🚢", "\u2028", "\n", "\r", '"', "\\", "data: ", "{"]
 ODD_VALUES = [None, 0, -1, 1.5, 2**70, True, "", "x", "\ud83d", [], [None], [[]], {}, {"type": None}, {"type": []}]

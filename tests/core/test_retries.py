@@ -33,6 +33,7 @@ def test_backoff_doubles_with_jitter_under_one_idempotency_key(vendor, connect):
         ({"retry-after": "0", "retry-after-ms": "nan"}, "Try again in 20s.", 20),
         ({"x-ratelimit-remaining-requests": "0", "x-ratelimit-reset-requests": "1m2.5s"}, "", 62.5),
         ({"x-ratelimit-remaining-requests": "9", "x-ratelimit-reset-requests": "50s"}, "Try again in 3s.", 3),
+        ({"retry-after": "2", "x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "6m0s"}, "", 2),
         ({}, "Please try again in 1500ms.", 1.5),
         ({}, "Please retry after 6 seconds.", 6),
     ],
@@ -85,6 +86,12 @@ def test_a_spent_allowance_paces_that_model_on_any_thread(vendor):
     with ThreadPoolExecutor() as pool:
         pool.submit(client.responses.create, **ASK).result()
     assert 25 < sum(vendor.waits) <= 30
+
+
+def test_a_retry_that_the_allowance_rules_out_raises_the_vendors_error(vendor):
+    vendor.script(Reply.error(503, "Busy.", headers=spent("6m0s").headers))
+    with pytest.raises(respwire.ServerError, match="Busy"):
+        vendor.client().responses.create(**ASK)
 
 
 def test_a_pause_that_is_too_long_raises_and_sends_nothing(vendor, connect):

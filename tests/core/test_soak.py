@@ -134,9 +134,8 @@ def test_soak(base_url, mode):
         left_open = sockets_to(base_url)
 
     faulted = CALLS - outcomes["none", "right"]
-    print(
-        f"\n{mode}: {faulted} faulted, {idle} idle sockets, {left_open} after close, MiB {[round(m, 1) for m in memory]}"
-    )
+    sizes = [round(size, 1) for size in memory]
+    print(f"\n{mode}: {faulted} faulted, {idle} idle sockets, {left_open} after close, MiB {sizes}")
     assert set(outcomes) == set(OUTCOMES.items()) and outcomes.total() == CALLS
     assert idle <= (THREADS if mode == "sync" else TASKS) and left_open == 0
     assert memory[-1] - memory[0] < 8

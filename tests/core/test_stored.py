@@ -150,6 +150,15 @@ def test_resumption_that_gets_nowhere_gives_up(vendor, connect):
     assert len(vendor.requests) == 3
 
 
+def test_a_background_stream_without_true_numbers_neither_loses_nor_repeats(vendor):
+    vendor.script(Reply.events(*(event | {"sequence_number": 0} for event in EVENTS)))
+    assert read_all(vendor.client(), background=True)[1].output_text == "abcde"
+    vendor.otherwise = Reply.events(created(), delta("a")).cut()
+    with pytest.raises(respwire.StreamCutError) as caught:
+        read_all(vendor.client(), background=True)
+    assert (caught.value.response.output_text, len(vendor.requests)) == ("a", 2)
+
+
 def test_resume_starts_where_the_caller_says(vendor, connect):
     vendor.script(Reply.events(*EVENTS[3:]))
     with connect().responses.resume("resp_1", starting_after=3) as stream:

@@ -120,6 +120,78 @@ def test_the_reply_is_built_from_the_events(vendor, events, output):
     assert len(json.loads(reply.raw)["output"]) == 2
 
 
+NINE, OPENED = message("At nine."), message("")
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        pytest.param([delta("At ", item_id="a"), delta("nine.", item_id="b"), completed()], id="new ids, never opened"),
+        pytest.param([delta("At ", item_id="a"), done(NINE), completed()], id="closed under another id"),
+        pytest.param([delta("At ", item_id=None), added(OPENED), delta("nine."), completed()], id="opened late"),
+        pytest.param(
+            [added(OPENED), delta("At nine.", item_id="a", output_index=1), completed(NINE)], id="another id and index"
+        ),
+        pytest.param([done(message("At ", "a")), done(message("nine.", "b"), 1), completed(NINE)], id="merged"),
+        pytest.param([done(message("At ", "a")), done(message("nine."), 1), completed(message("nine."))], id="omitted"),
+        pytest.param(
+            [done(message("Hm", "a", phase="commentary")), done(message("At nine.", "b"), 1), completed(NINE)],
+            id="commentary omitted",
+        ),
+    ],
+)
+def test_no_text_is_lost_or_doubled(vendor, events):
+    vendor.script(Reply.events(*events))
+    assert read_all(vendor.client())[1].output_text == "At nine."
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        pytest.param([added(OBAN | {"id": "x"}), added(OBAN), done(OBAN), completed()], id="opened twice"),
+        pytest.param([done(OBAN), done(OBAN, 1), completed(OBAN)], id="closed twice"),
+        pytest.param(
+            [arguments('{"a"', item_id="x"), arguments(":1}", item_id="y"), done(OBAN), completed()], id="new ids"
+        ),
+    ],
+)
+def test_no_call_is_doubled(vendor, events):
+    vendor.script(Reply.events(*events))
+    assert calls_of(read_all(vendor.client())[1]) == [("ferry", "c1", '{"a":1}')]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        b"event: ping\ndata: 09:00",
+        b"data: keep-alive",
+        b"data: : busy",
+        b"data: null",
+        b'data: {"type": "status", "message": "Thinking"}',
+        b'event: ping\ndata: {"message": "Alive"}',
+    ],
+)
+def test_a_heartbeat_of_any_form_is_harmless(vendor, frame):
+    vendor.script(raw_stream(frames(delta("At ")) + frame + b"\n\n" + frames(delta("nine."), completed())))
+    assert read_all(vendor.client())[1].output_text == "At nine."
+
+
+@pytest.mark.parametrize("split", [bytes, one_by_one])
+def test_comments_can_come_before_json(vendor, split):
+    vendor.script(raw_stream(split(b": busy\r\n\r\n: busy\n" + json.dumps(response(NINE)).encode())))
+    assert vendor.client().responses.complete(**ASK) == "At nine."
+
+
+def test_a_stream_does_not_go_on_past_events_that_a_hook_lost(vendor, connect):
+    vendor.script(raw_stream([frames(created(), delta("a"), delta("b")), frames(completed())]))
+    hooks = respwire.Hooks(reply=lambda event: {}["a"] if event.get("delta") == "a" else None)
+    with connect(hooks=hooks).responses.stream(**ASK) as stream:
+        with pytest.raises(KeyError):
+            list(stream)
+        with pytest.raises(respwire.ClosedError):
+            stream.finish()
+
+
 def test_a_split_surrogate_pair_is_joined(vendor, connect):
     vendor.script(Reply.events(delta("Go \ud83d"), delta("\udea2!"), completed()))
     events, reply = read_all(connect())

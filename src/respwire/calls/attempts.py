@@ -7,9 +7,9 @@ from random import random
 from time import monotonic
 from typing import Any
 
-from respwire.errors import Error, NetworkError, RateLimitError
+from respwire.errors import DeadlineError, Error, NetworkError, RateLimitError
 from respwire.hooks import Attempt
-from respwire.limits import MAX_ERROR_BYTES
+from respwire.limits import CLOSING_SECONDS, MAX_ERROR_BYTES
 from respwire.session import Request, Session
 from respwire.session.credentials import redact, secrets_in
 from respwire.session.pacing import fits
@@ -49,7 +49,7 @@ class Attempts:
         self._status, self._headers, self.request_id = None, {}, None
         await session.pacer.wait_for_turn(request.model, self.scope)
         credentials = session.credentials(request.endpoint.auth)
-        self._key = await credentials.key()
+        self._key = await credentials.key(self.scope)
         attempt = self._attempt = Attempt(
             self._attempt.number + 1, request.method, request.url, request.model, dict(request.headers), request.content
         )
@@ -62,11 +62,25 @@ class Attempts:
         self._status, self._headers = exchange.status, exchange.headers
         self.request_id = _request_id(exchange.headers)
         _log.debug("%r got status %d", attempt, exchange.status)
+        succeeded = 200 <= exchange.status < 300
         if spent_for := self._until_allowance(refused=False):
-            session.pacer.hold(request.model, spent_for)
-        if not 200 <= exchange.status < 300:
-            raise self._classify(complaint_in_body(await _error_body(exchange)))
+            # A reset header can count to a full allowance, so the wait that a refusal asks for comes first.
+            asked = None if succeeded else waits.asked_in_headers(exchange.headers)
+            session.pacer.hold(request.model, asked or spent_for)
+        if not succeeded:
+            raise self._classify(complaint_in_body(await self._error_body(exchange)))
         return exchange
+
+    async def last_bytes(self, exchange: Exchange) -> bytes:
+        """Read a body that has said what matters, so that a server that falls silent has ended it."""
+        deadline = self.scope.deadline
+        self.scope.deadline = min(deadline, monotonic() + CLOSING_SECONDS)
+        try:
+            return await exchange.read()
+        except DeadlineError:
+            return b""
+        finally:
+            self.scope.deadline = deadline
 
     def fault(self, document: Any, *, failed: bool = False) -> Error:
         """The error that JSON under a success status reports."""
@@ -82,7 +96,7 @@ class Attempts:
         wait = error.retry_after or min(_FIRST_BACKOFF * 2 ** min(self.retries, 8), _LONGEST_BACKOFF) * (
             1 - random() / 4
         )
-        if not fits(wait, self.scope):
+        if not fits(max(wait, self._session.pacer.held_for(self.request.model)), self.scope):
             raise error
         self.retries += 1
         _log.info("%r failed (%s, status %s); retrying in %.2f s", self._attempt, error.kind, error.status, wait)
@@ -100,6 +114,22 @@ class Attempts:
         if span := self._span:
             self._span = None
             span.end(outcome)
+
+    async def _error_body(self, exchange: Exchange) -> bytes:
+        body = bytearray()
+        try:
+            chunk = await exchange.read()
+            while chunk and len(body) < MAX_ERROR_BYTES:
+                body += chunk
+                chunk = await self.last_bytes(exchange)
+                self.scope.check()
+        except NetworkError as error:
+            # The status already says what went wrong, so a body cut short is read as far as it came.
+            if not error.transient:
+                raise
+        finally:
+            await exchange.close()
+        return bytes(body)
 
     def _classify(self, complaint: Complaint, *, failed: bool = False) -> Error:
         rules = self.request.endpoint.errors + self._settings.errors
@@ -135,17 +165,3 @@ def _request_id(headers: dict[str, str]) -> str | None:
     return next(
         (headers[name] for name in headers if name.endswith(("-request-id", "-correlation-id", "-call-id"))), None
     )
-
-
-async def _error_body(exchange: Exchange) -> bytes:
-    body = bytearray()
-    try:
-        while len(body) < MAX_ERROR_BYTES and (chunk := await exchange.read()):
-            body += chunk
-    except NetworkError as error:
-        # The status already says what went wrong, so a body cut short is read as far as it came.
-        if not error.transient:
-            raise
-    finally:
-        await exchange.close()
-    return bytes(body)

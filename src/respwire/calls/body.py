@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import Any
@@ -12,10 +13,13 @@ from respwire.limits import MAX_REPLY_BYTES, MAX_STREAM_BYTES, too_large
 from respwire.wire import sse
 from respwire.wire.complaints import readable
 from respwire.wire.json import loads
+from respwire.wire.repair import odd_data
 from respwire.wire.unroll import unroll
 
 NO_EVENTS: Iterator[Any] = iter(())
-_SSE_OPENINGS = (b"data:", b"event:", b"id:", b"retry:", b":")
+_SSE_OPENINGS = (b"data:", b"event:", b"id:", b"retry:")
+_PADDING = re.compile(rb"(?:\s++|\xef\xbb\xbf|:[^\r\n]*+[\r\n])*+")
+"""White space, a BOM and comments, which keep a line busy before JSON too."""
 _LONGEST_OPENING = 2**16
 
 
@@ -46,7 +50,7 @@ class BodyReader:
             return
         if self._frames is not None:
             last = self._frames.rest()
-            if _is_whole(sse.data_of(last)):
+            if _is_whole(odd_data(last)):
                 yield from self._events.read([last])
             yield from self._events.end()
         if self._events.reply is None:
@@ -58,10 +62,10 @@ class BodyReader:
         if self._json is not None:
             self._json.append(chunk)
             return NO_EVENTS
-        opening = self._opening = (self._opening + chunk).lstrip().removeprefix(BOM_UTF8).lstrip()
+        opening = self._opening = _PADDING.sub(b"", self._opening + chunk, count=1)
         if opening.startswith((b"{", b"[")):
             self._json = [opening]
-        elif opening.startswith(_SSE_OPENINGS) or b"\ndata:" in opening or b"\rdata:" in opening:
+        elif _opens_sse(opening):
             self._frames = sse.FrameSplitter()
             return self._events.read(self._frames.feed(opening))
         elif len(opening) > _LONGEST_OPENING:
@@ -78,7 +82,9 @@ class BodyReader:
         self._events.reply = reply
 
     def _why_unfinished(self, cut: NetworkError | None) -> Error:
-        could_be_sse = any(opening.startswith(self._opening) for opening in (*_SSE_OPENINGS, BOM_UTF8))
+        could_be_sse = self._opening.startswith(b":") or any(
+            opening.startswith(self._opening) for opening in (*_SSE_OPENINGS, BOM_UTF8)
+        )
         wanted_sse = self._streaming or self._declared_stream
         if self._frames is not None or (self._json is None and could_be_sse and wanted_sse):
             error = StreamCutError("The stream ended before its terminal event.")
@@ -89,6 +95,12 @@ class BodyReader:
         if not self._opening:
             return ProtocolError("The reply is empty.")
         return ProtocolError(f"The reply is neither JSON nor an event stream: {readable(self._opening)}")
+
+
+def _opens_sse(opening: bytes) -> bool:
+    if opening.startswith(b":"):
+        return len(opening) > _LONGEST_OPENING
+    return opening.startswith(_SSE_OPENINGS) or b"\ndata:" in opening or b"\rdata:" in opening
 
 
 def _is_whole(data: bytes) -> bool:

@@ -19,7 +19,8 @@ from respwire.wire.accumulator import Accumulator
 from respwire.wire.decoding import decode_slowly, decoder
 from respwire.wire.draft import Json
 from respwire.wire.json import REFUSED, check_depth, load_object, loads, mend
-from respwire.wire.repair import TERMINAL, EventRepair
+from respwire.wire.reconcile import reconcile
+from respwire.wire.repair import TERMINAL, EventRepair, odd_data
 from respwire.wire.texts import DELTAS, ENDINGS, PART_EVENTS
 from respwire_types import IncompleteEvent
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _encode = msgspec.json.Encoder().encode
 _PROGRESS = ("response.created", "response.queued", "response.in_progress")
 _NOT_OUTPUT = ("unknown", "keepalive")
+_UNDECODED = (*REFUSED, RecursionError)
 
 
 class EventReader:
@@ -43,8 +45,9 @@ class EventReader:
         self.has_output = False
         self.response_id: str | None = None
         self.resumable = False
-        """Whether to track `last_sequence`, and skip the events up to it."""
+        """Whether to track `last_sequence`, and skip the events up to `resumed_after`."""
         self.last_sequence: int | None = None
+        self.resumed_after: int | None = None
         self.is_closing = False
         """Whether the answer is whole, though the stream has not ended."""
         self._repair: EventRepair | None = None
@@ -65,6 +68,8 @@ class EventReader:
         rewrite = self.finisher.expected.rewrite
         for frame in frames:
             data = sse.data_of(frame)
+            if not data.startswith(b"{"):
+                data = odd_data(frame)
             if not data or self.reply:
                 continue
             if rewrite and data != b"[DONE]":
@@ -97,7 +102,9 @@ class EventReader:
             check_depth(data)
         try:
             event = self._decode(data)
-        except (*REFUSED, RecursionError):
+        except _UNDECODED:
+            event = None
+        if event is None:
             event, data = self._decode_slowly(data, frame)
         if self.resumable and self._is_repeat(event):
             return None
@@ -134,7 +141,7 @@ class EventReader:
         )
         if not isinstance(number, int):
             return False
-        if self.last_sequence is not None and number <= self.last_sequence:
+        if self.resumed_after is not None and number <= self.resumed_after:
             return event.type not in ("error", *TERMINAL)
         self.last_sequence = number
         return False
@@ -163,13 +170,18 @@ class EventReader:
         raise self.finisher.fault(loads(data))
 
     def _on_terminal(self, event: Any, data: bytes) -> Any:
-        document = _member(data, "response")
+        terminal = load_object(data)
+        document = terminal["response"]
+        if error := document.get("error") or terminal.get("error"):
+            document["error"] = error
         if not (document.get("id") and document.get("model")):
             document = self._head() | {"status": None} | document
         if event.type != "response.completed" or document.get("status") in (None, "queued", "in_progress"):
             document["status"] = "cancelled" if document.get("status") == "cancelled" else TERMINAL[event.type]
         listed = document.get("output")
-        document["output"] = self.items.final_output(listed if isinstance(listed, list) else [], document["status"])
+        document["output"] = reconcile(
+            listed if isinstance(listed, list) else [], self.items.ordered(), document["status"]
+        )
         raw = _encode(mend(self._chat.completion())) if self._chat else None
         self.reply = event.response = self.finisher.checked(self.finisher.built(document, raw))
         if self.reply.status == "incomplete" and event.type == "response.completed":

@@ -72,7 +72,9 @@ class Finisher:
     def checked(self, reply: Response) -> Response:
         """Raise if the reply reports a failure, and call a cut-off by its name."""
         failed = reply.status == "failed"
-        if failed or (reply.error and reply.status != "cancelled" and is_error(reply._document())):
+        # An error that is bare text does not fit `reply.error`.
+        may_have_failed = (reply.error or not reply.output) and reply.status != "cancelled"
+        if failed or (may_have_failed and is_error(reply._document())):
             error = self.fault({"error": reply._document().get("error")}, failed=failed)
             error.response = reply
             raise error

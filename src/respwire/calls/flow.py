@@ -10,8 +10,7 @@ from respwire.calls.body import NO_EVENTS, BodyReader
 from respwire.calls.events import EventReader
 from respwire.calls.finishing import Finisher
 from respwire.calls.plan import Plan, plan_without_reasoning
-from respwire.errors import ClosedError, DeadlineError, Error, NetworkError, StreamCutError
-from respwire.limits import CLOSING_SECONDS
+from respwire.errors import ClosedError, Error, NetworkError, StreamCutError
 from respwire.reply import Response
 from respwire.session import Session
 from respwire.session.address import segment
@@ -33,7 +32,7 @@ class Flow:
         self._exchange: Exchange | None = None
         self._body: BodyReader | None = None
         self._pending = NO_EVENTS
-        self._setback: Error | None = None
+        self._setback: BaseException | None = None
         self._failure: Error | None = None
         self.events: EventReader | None = None
 
@@ -46,7 +45,8 @@ class Flow:
         """The next event if its bytes are here, else `None`."""
         try:
             return next(self._pending, None)
-        except Error as error:
+        except BaseException as error:
+            # The events after it are lost with the iterator, so `advance` must end or retry the stream.
             self._setback = error
             return None
 
@@ -71,7 +71,7 @@ class Flow:
                     else:
                         try:
                             closing = self.events and self.events.is_closing
-                            chunk = await (_last_bytes(self._exchange, attempts) if closing else self._exchange.read())
+                            chunk = await (attempts.last_bytes(self._exchange) if closing else self._exchange.read())
                             self._pending = self._body.feed(chunk) if chunk else self._body.end()
                         except NetworkError as error:
                             if not error.transient:
@@ -114,6 +114,7 @@ class Flow:
             events = self.events = EventReader(finisher)
             events.resumable = self._plan.resumable
             events.response_id, events.last_sequence = self._plan.response_id, self._plan.starting_after
+        events.resumed_after = events.last_sequence
         content_type = exchange.headers.get("content-type", "")
         self._body = BodyReader(events, streaming=self._streaming, content_type=content_type)
 
@@ -129,7 +130,8 @@ class Flow:
         if events and events.resumable and events.response_id:
             # The response goes on without us, so it is never created again, and its own failure is final.
             self._plan_resumption(attempts, events.response_id, events.last_sequence)
-            await attempts.wait_to_retry(error, allowed=not reported_by_response)
+            would_repeat = events.has_output and events.last_sequence is None
+            await attempts.wait_to_retry(error, allowed=not (reported_by_response or would_repeat))
             return
         handed_out = self._streaming and events is not None and events.has_output
         if not handed_out and (
@@ -159,18 +161,6 @@ class Flow:
         if isinstance(error, Error):
             self._failure = error
         await self.close()
-
-
-async def _last_bytes(exchange: Exchange, attempts: Attempts) -> bytes:
-    """The answer is whole, so a server that falls silent has ended the stream."""
-    deadline = attempts.scope.deadline
-    attempts.scope.deadline = min(deadline, monotonic() + CLOSING_SECONDS)
-    try:
-        return await exchange.read()
-    except DeadlineError:
-        return b""
-    finally:
-        attempts.scope.deadline = deadline
 
 
 def _partial_if_readable(events: EventReader) -> Response | None:

@@ -5,14 +5,19 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from urllib.parse import quote
 
-from respwire.errors import ConfigError
+from respwire.errors import ConfigError, Error
 from respwire.settings.auth import Auth
+from respwire.transport import Scope
 
 ApiKey = str | Callable[[], str] | Callable[[], Awaitable[str]]
 
 # Anything shorter is a placeholder, and blanking it would garble ordinary words.
 _SHORTEST_SECRET = 6
+# A server can quote only the start of a key. This much of one is more than its public prefix.
+_TELLING_START = 16
+_SECRET_NAMES = r"auth|(?<!idempotency-)key|secret|token|cookie"
 
 
 class Credentials:
@@ -37,17 +42,32 @@ class Credentials:
         if self._header in headers and (self._key or self._function):
             raise ConfigError(f"The {self._header} header carries the key: pass api_key to change it.")
 
-    async def key(self) -> str | None:
+    async def key(self, scope: Scope) -> str | None:
         """The key for one attempt. A function is asked each time, since its token can expire between attempts."""
         if self._function is None:
             return self._key
-        key = self._function()
-        if isinstance(key, Awaitable):
-            if not self._asynchronous:
-                getattr(key, "close", lambda: None)()
-                raise ConfigError("An async api_key function needs the AsyncClient.")
-            key = await key
+        try:
+            key = self._function()
+            if isinstance(key, Awaitable):
+                key = await self._awaited(key, scope)
+        except Error:
+            raise
+        except Exception as error:
+            raise ConfigError(f"The api_key function raised {type(error).__name__}.") from error
         return _checked(key, "What the api_key function returned")
+
+    async def _awaited(self, key: Awaitable[str], scope: Scope) -> str:
+        if not self._asynchronous:
+            getattr(key, "close", lambda: None)()
+            raise ConfigError("An async api_key function needs the AsyncClient.")
+        from respwire.transport.alarm import Alarm
+
+        alarm = Alarm(scope)
+        try:
+            with alarm:
+                return await key
+        finally:
+            alarm.stop()
 
     def signed(self, headers: dict[str, str], key: str | None) -> dict[str, str]:
         return headers | {self._header: self._prefix + key} if key else headers
@@ -55,13 +75,16 @@ class Credentials:
 
 def secrets_in(headers: Mapping[str, str]) -> list[str]:
     """The values of headers that look like credentials, without a scheme such as `Bearer`."""
-    return [value.rpartition(" ")[2] for name, value in headers.items() if re.search("auth|api.?key|secret", name)]
+    return [value.rpartition(" ")[2] for name, value in headers.items() if re.search(_SECRET_NAMES, name)]
 
 
 def redact(text: str, secrets: Iterable[str | None]) -> str:
+    """Blank each secret: as it is, percent-encoded or escaped for JSON, and whole or cut short."""
     for secret in secrets:
         if secret and len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, "[redacted]")
+            for form in {secret, quote(secret), quote(secret, safe=""), secret.replace("/", "\\/")}:
+                text = text.replace(form, "[redacted]")
+            text = re.sub(re.escape(secret[:_TELLING_START]) + r"[\w+/=.-]*", "[redacted]", text)
     return text
 
 

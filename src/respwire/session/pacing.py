@@ -20,16 +20,17 @@ class Pacer:
     def hold(self, model: str | None, seconds: float) -> None:
         self._held_until[model] = max(self._held_until.get(model, 0), self._now() + seconds)
 
+    def held_for(self, model: str | None) -> float:
+        """The seconds until a call to the model may go out."""
+        until = self._held_until.get(model)
+        return 0 if until is None else until - self._now()
+
     async def wait_for_turn(self, model: str | None, scope: Scope) -> None:
-        while (until := self._held_until.get(model)) is not None:
-            seconds = until - self._now()
-            if seconds <= 0:
-                self._held_until.pop(model, None)
-            elif fits(seconds, scope):
-                await self.sleep(seconds, scope)
-            else:
+        while (seconds := self.held_for(model)) > 0:
+            if not fits(seconds, scope):
                 message = f"The vendor's allowance for this model is spent for {seconds:.1f} s more. Nothing was sent."
                 raise RateLimitError(message, retry_after=seconds)
+            await self.sleep(seconds, scope)
 
     async def sleep(self, seconds: float, scope: Scope) -> None:
         if self._wait_hook is None:

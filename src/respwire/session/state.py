@@ -89,6 +89,8 @@ class Session:
 
     def generation(self, model: str | None) -> Generation:
         """The settings of the wire that this client speaks to a model."""
+        if not isinstance(model, str | None):
+            raise ConfigError(f"model must be a string, not {type(model).__name__}.", param="model")
         settings = self.vendor.settings(model)
         return settings.chat if (self.wire or settings.wire) == "chat" else settings.responses
 
@@ -111,8 +113,6 @@ class Session:
         query: Mapping[str, Any] | None = None,
     ) -> Request:
         """Address and encode a request whose body has been through the overlay's rules."""
-        if not isinstance(model, str | None):
-            raise ConfigError(f"model must be a string, not {type(model).__name__}.", param="model")
         headers, content = _STOCK_HEADERS.copy(), None
         if body is not None:
             body |= options.extra_body or {}

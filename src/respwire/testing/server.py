@@ -129,6 +129,8 @@ class _Handler(BaseHTTPRequestHandler):
         content_type, content = reply.render(request)
         headers = {"content-type": content_type} if content_type else {}
         headers |= {name.lower(): value for name, value in reply.headers.items()}
+        if self.close_connection:
+            headers["connection"] = "close"
         self.send_response_only(reply.status)
         for name, value in (headers | {"transfer-encoding": "chunked"}).items():
             self.send_header(name, value)

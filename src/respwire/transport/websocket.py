@@ -121,7 +121,7 @@ class _Turn(Exchange):
 
     def begin(self, event: bytes) -> None:
         self._first = _frame(event)
-        with suppress(msgspec.DecodeError, RecursionError):
+        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
             refusal = msgspec.json.decode(event, type=_Refusal)
             if refusal.status >= 400:
                 self.refuse(refusal.status, refusal.error.headers or {}, event)

@@ -4,10 +4,9 @@ No one field can be trusted to say which item an event is about: servers leave o
 mid-stream and skip the events that open an item. So an item is found by the best evidence that an event has.
 """
 
-from collections import defaultdict, deque
 from typing import Any
 
-from respwire.wire.draft import Draft, Json, Text, filled
+from respwire.wire.draft import Draft, Json, Text, string
 from respwire.wire.texts import BY_PART, Place
 
 
@@ -38,16 +37,18 @@ class Accumulator:
             text.pieces[:] = [whole]
 
     def add_part(self, event: Any, part: Json, *, ended: bool) -> None:
-        if place := BY_PART.get(_name(part, "type")):
+        if place := BY_PART.get(string(part, "type")):
             text = self._text(place, event, anew=not ended)
             text.part, text.ended = part, ended
-            if ended and (whole := _name(part, place.field)):
+            if ended and (whole := string(part, place.field)):
                 text.pieces[:] = [whole]
 
     def open_item(self, item: Json, index: int | None) -> None:
         self._run = ()
-        kind, item_id = _name(item, "type"), _name(item, "id") or _name(item, "call_id")
-        draft = self._known.get((kind, item_id, index)) if item_id else None
+        kind, known = string(item, "type"), self._known
+        draft = known.get((kind, string(item, "id"), index)) or known.get((kind, string(item, "call_id"), index))
+        if draft is None and (early := known.get((kind, index))) and not early.announced:
+            draft = early  # Its deltas came first.
         if draft is None or draft.done or _are_different_calls(draft, item):
             draft = self._new(item, index)
         draft.item, draft.announced = item, True
@@ -55,7 +56,7 @@ class Accumulator:
 
     def close_item(self, item: Json, index: int | None) -> None:
         self._run = ()
-        kind, item_id, call_id = _name(item, "type"), _name(item, "id"), _name(item, "call_id")
+        kind, item_id, call_id = string(item, "type"), string(item, "id"), string(item, "call_id")
         draft = self._find(kind, item_id or call_id, index, call_id)
         is_another = draft and draft.done and (_are_different_calls(draft, item) or not _agree(draft.index, index))
         if draft is None or is_another:
@@ -65,23 +66,10 @@ class Accumulator:
 
     def output(self) -> list[Json]:
         """The items so far."""
-        return [draft.json() for draft in self._ordered()]
+        return [draft.json() for draft in self.ordered()]
 
-    def final_output(self, listed: list[Any], status: str) -> list[Any]:
-        """The terminal event's items, with the items and fields that only the earlier events had."""
-        drafts = self._ordered()
-        twins = _pair(listed, drafts)
-        paired = set(twins.values())
-        waiting = deque(position for position in range(len(drafts)) if position not in paired)
-        output = []
-        for position, item in enumerate(listed):
-            twin = twins.get(position)
-            while waiting and twin is not None and waiting[0] < twin:
-                output.append(_settled({}, drafts[waiting.popleft()], status))
-            output.append(item if twin is None else _settled(item, drafts[twin], status))
-        return output + [_settled({}, drafts[position], status) for position in waiting]
-
-    def _ordered(self) -> list[Draft]:
+    def ordered(self) -> list[Draft]:
+        """By index, where each item has its own. Otherwise as they came."""
         indexes = {draft.index for draft in self.drafts if draft.index is not None}
         return (
             sorted(self.drafts, key=lambda draft: draft.index or 0) if len(indexes) == len(self.drafts) else self.drafts
@@ -108,22 +96,20 @@ class Accumulator:
                 draft = known.get((kind, name))
                 if draft and (draft.done is None or _agree(draft.index, index)):
                     return draft
-        # The id is absent or new. An announced item can be changing its id; any other is a different item.
+        # The id is absent, or it has changed.
         for draft in (known.get((kind, index)), known.get((kind,))):
-            if draft is None or draft.done is not None or not _agree(draft.index, index):
-                continue
-            if draft.announced or not item_id or "id" not in draft.item:
+            if draft and draft.done is None and _agree(draft.index, index):
                 return None if _are_different_calls(draft, {"call_id": call_id}) and index is None else draft
         return None
 
     def _new(self, item: Json, index: int | None) -> Draft:
-        draft = Draft(item, index, announced=False)
+        draft = Draft(item, index)
         self.drafts.append(draft)
         return draft
 
     def _register(self, draft: Draft, item: Json, index: int | None) -> None:
-        kind = _name(item, "type")
-        for name in filter(None, (_name(item, "id"), _name(item, "call_id"))):
+        kind = string(item, "type")
+        for name in filter(None, (string(item, "id"), string(item, "call_id"))):
             self._known[kind, name] = self._known[kind, name, index] = draft
         if draft.done is None:
             self._known[(kind,)] = self._known[kind, index] = draft
@@ -133,42 +119,10 @@ _INDEX_FIELD = {"content": "content_index", "summary": "summary_index", None: "c
 _BLANK: dict[str, Json] = {"message": {"role": "assistant"}, "reasoning": {"summary": []}}
 
 
-def _name(item: Any, field: str) -> str:
-    value = item.get(field) if isinstance(item, dict) else None
-    return value if isinstance(value, str) else ""
-
-
 def _agree(first: int | None, second: int | None) -> bool:
     return first is None or second is None or first == second
 
 
 def _are_different_calls(draft: Draft, item: Json) -> bool:
-    first, second = _name(draft.done or draft.item, "call_id"), _name(item, "call_id")
+    first, second = string(draft.done or draft.item, "call_id"), string(item, "call_id")
     return bool(first and second and first != second)
-
-
-def _pair(listed: list[Any], drafts: list[Draft]) -> dict[int, int]:
-    """For each listed item that was also streamed, the position of its draft: by call id, by id, then by order."""
-    twins: dict[int, int] = {}
-    for field in ("call_id", "id", "type"):
-        free: defaultdict[tuple[str, str], deque[int]] = defaultdict(deque)
-        taken = set(twins.values())
-        for position, draft in enumerate(drafts):
-            item = draft.done or draft.item
-            if position not in taken and _name(item, field):
-                free[_name(item, "type"), item[field]].append(position)
-        for position, item in enumerate(listed):
-            if position not in twins and (candidates := free.get((_name(item, "type"), _name(item, field)))):
-                twins[position] = candidates.popleft()
-    return twins
-
-
-def _settled(listed: Json, draft: Draft, status: str) -> Json:
-    streamed = draft.json()
-    if draft.done is None:
-        streamed["status"] = "completed" if status == "completed" else "incomplete"
-    item: Json = filled(listed, streamed) if listed else streamed
-    if draft.done and draft.done.get("encrypted_content"):
-        # The terminal event can carry other ciphertext. The copy to replay is the one that closed the item.
-        item |= {field: draft.done[field] for field in ("id", "encrypted_content") if field in draft.done}
-    return item

@@ -7,6 +7,8 @@ from respwire.errors import ProtocolError
 from respwire.wire.json import loads, mend
 
 _PAYLOAD_FIELDS = ("id", "data", "output", "choices")
+_CODE_FIELDS = ("code", "type", "status_code", "status", "reason")
+_LONGEST_CODE = 200
 
 
 class Complaint(NamedTuple):
@@ -30,7 +32,7 @@ def is_error(document: Any) -> bool:
         return True
     if "error" in (document.get("object"), document.get("type")):
         return True
-    return bool(document.get("detail") or document.get("message")) and not any(map(document.get, _PAYLOAD_FIELDS))
+    return any(map(document.get, ("detail", "message", "msg"))) and not any(map(document.get, _PAYLOAD_FIELDS))
 
 
 def complaint_in_body(body: bytes) -> Complaint:
@@ -62,11 +64,12 @@ def complaint_in(document: Any) -> Complaint:
     metadata = facts.get("metadata")
     if isinstance(metadata, dict) and (upstream := _text(metadata.get("raw"))):
         message = f"{message}: {upstream}"
-    codes = (facts.get(name) for name in ("code", "type", "status_code", "status", "reason"))
+    values = (level.get(name) for level in (facts, outer) for name in _CODE_FIELDS)
+    codes = dict.fromkeys(str(value) for value in values if type(value) in (str, int))
     param, request_id, resets_at = facts.get("param"), outer.get("request_id"), facts.get("resets_at")
     return Complaint(
         message,
-        tuple(str(code) for code in codes if type(code) in (str, int) and code not in ("", "error", "failed")),
+        tuple(code for code in codes if code not in ("", "error", "failed") and len(code) <= _LONGEST_CODE),
         param if isinstance(param, str) and param else None,
         request_id if isinstance(request_id, str) else None,
         resets_at if isinstance(resets_at, int | float) and 0 < resets_at < 1e11 else None,

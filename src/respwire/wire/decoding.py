@@ -1,6 +1,7 @@
 """Two-speed decoding: the compiled decoder first, and a slow path for JSON that it refuses."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -22,10 +23,12 @@ decoder: Callable[[Any], Callable[[bytes], Any]] = cache(_compile)
 def decode(data: bytes, struct: type[T]) -> T:
     """Decode a reply. What is unknown or odd in it costs only that item or field."""
     check_depth(data)
-    try:
-        reply: T = decoder(struct)(data)
-    except REFUSED:
-        reply = decode_slowly(load_object(data), struct)
+    reply: T
+    # The slow path's errors must not carry this one, which can hold the bytes.
+    with suppress(*REFUSED):
+        reply = decoder(struct)(data)
+        return reply
+    reply = decode_slowly(load_object(data), struct)
     return reply
 
 

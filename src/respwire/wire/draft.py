@@ -29,10 +29,10 @@ class Draft:
 
     __slots__ = ("_latest", "announced", "done", "index", "item", "texts")
 
-    def __init__(self, item: Json, index: int | None, *, announced: bool) -> None:
+    def __init__(self, item: Json, index: int | None) -> None:
         self.item = item
         self.index = index
-        self.announced = announced
+        self.announced = False
         """Whether an `output_item.added` event opened it."""
         self.done: Json | None = None
         self.texts: list[Text] = []
@@ -51,6 +51,7 @@ class Draft:
     def json(self) -> Json:
         """The item as it stands."""
         item = dict(self.item)
+        item.pop("encrypted_content", None)  # The copy that opens an item can be incomplete.
         lists: dict[str, list[Json]] = {}
         for text in self.texts:
             place, joined = text.place, text.joined()
@@ -62,9 +63,14 @@ class Draft:
         if self.done is None:
             return item
         item.pop("status", None)
-        item.pop("encrypted_content", None)  # The copy that opens an item can be incomplete.
         whole: Json = filled(self.done, item)
         return whole
+
+
+def string(item: Any, field: str) -> str:
+    """A field that should hold a string, or else ""."""
+    value = item.get(field) if isinstance(item, dict) else None
+    return value if isinstance(value, str) else ""
 
 
 def filled(last_word: Any, earlier: Any) -> Any:

@@ -21,12 +21,16 @@ _FINAL_CODES: dict[Kind, str] = {
 }
 _FINAL_TEXTS: dict[Kind, str] = {
     "quota": r"exceeded your current quota|used all available credits|credit balance is too low"
-    r"|insufficient (balance|credits?|funds)|(depleted|exceeded) your monthly included credits",
+    r"|insufficient[ _](quota|balance|credits?|funds)|(depleted|exceeded) your monthly included credits",
     "context_length": r"maximum (context|prompt|input) length is|exceeds the (available context size|context window)"
-    r"|exceeds the maximum number of tokens allowed|prompt (is )?too long|context (size|length) (has been )?exceeded",
+    r"|exceeds the maximum number of tokens allowed|(prompt|input) (is )?too long"
+    r"|context[ _]?(size|length|window)[ _]?(has been )?exceeded",
     "auth": r"(incorrect|invalid) api key|api key (is )?(not valid|invalid)",
 }
-_POLICY_CODES = r"invalid_prompt|content_filter|.*_policy(_violation)?|data_residency_mismatch|.*image.*"
+_POLICY_CODES = (
+    r"invalid_prompt|content_filter|.*_policy(_violation)?|data_residency_mismatch"
+    r"|(invalid|unsupported|empty|failed_to_download)_.*image.*|image_(too|parse|file)_.*"
+)
 
 # These are consulted only where no status speaks.
 _USUAL_CODES: dict[Kind, str] = {

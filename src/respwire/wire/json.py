@@ -1,6 +1,7 @@
 """Untyped JSON, read as leniently as real servers need and no deeper than the limit."""
 
 import json
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
@@ -33,8 +34,15 @@ def loads(data: bytes) -> Any:
         return msgspec.json.decode(data)
     except REFUSED:
         pass
+    # A failure to decode the bytes is not chained: its repr holds them all.
+    with suppress(UnicodeDecodeError):
+        return _loads_leniently(data.decode("utf-8-sig"))
+    raise ProtocolError("The reply is not valid UTF-8.")
+
+
+def _loads_leniently(text: str) -> Any:
     try:
-        return json.loads(data)
+        return json.loads(text)
     except ValueError as error:
         raise ProtocolError(f"The reply is not valid JSON: {error}.") from error
 

@@ -1,11 +1,15 @@
 """Puts a stream event that the compiled decoder refused into the protocol's own form."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
 from respwire.errors import ProtocolError
-from respwire.wire.complaints import is_error
-from respwire.wire.draft import Json
+from respwire.wire import sse
+from respwire.wire.complaints import is_error, readable
+from respwire.wire.draft import Json, string
 from respwire.wire.json import mend
 
 TERMINAL = {"response.completed": "completed", "response.incomplete": "incomplete", "response.failed": "failed"}
@@ -18,6 +22,19 @@ _ALIASES = {
     "response.reasoning.delta": "response.reasoning_text.delta",
     "response.reasoning.done": "response.reasoning_text.done",
 }
+_HEARTBEAT = re.compile(rb"ping|keep-?alive|heartbeat|null|:.*", re.IGNORECASE)
+
+
+def odd_data(frame: bytes) -> bytes:
+    """What to read from a frame whose data is not a JSON object. Empty for a heartbeat."""
+    data, name = sse.data_of(frame), sse.name_of(frame) or ""
+    if not data:
+        # A server that fails in mid-stream can write its error with no `data:` before it.
+        bare = frame.strip().removeprefix(b"error:").lstrip()
+        return bare if bare.startswith(b"{") and (b'"error"' in bare or b'"message"' in bare) else b""
+    if name == "error" and not data.startswith(b"["):
+        return msgspec.json.encode({"error": readable(data)})
+    return b"" if _HEARTBEAT.fullmatch(data) or _HEARTBEAT.fullmatch(name.encode()) else data
 
 
 class EventRepair:
@@ -29,13 +46,12 @@ class EventRepair:
 
     def __call__(self, event: Any, name: str | None) -> Json:
         """`name` is the frame's `event` field, which stands in for a missing `type`."""
-        kind = event.get("type") if isinstance(event, dict) else None
-        if is_error(event) and not (isinstance(kind, str) and "." in kind):
-            error = event[0] if isinstance(event, list) else event.get("error") or event
-            return {"type": "error", "error": mend(error)}
+        if _is_error_event(event, name):
+            report: Json = mend(event[0] if isinstance(event, list) else event)
+            return (report if report.get("error") else {"error": report}) | {"type": "error"}
         if not isinstance(event, dict):
             raise ProtocolError("A stream event is JSON, but not an object.")
-        if kind := kind if isinstance(kind, str) else name:
+        if kind := string(event, "type") or name:
             event["type"] = kind = self._aliases.get(kind, kind)
         if kind in TERMINAL and not isinstance(event.get("response"), dict):
             event["response"] = {}
@@ -54,3 +70,12 @@ class EventRepair:
         if "\ud800" <= delta[-1:] <= "\udbff":
             delta, halves[text] = delta[:-1], delta[-1]
         return delta
+
+
+def _is_error_event(event: Any, name: str | None) -> bool:
+    kind = string(event, "type")
+    if "." in kind or not is_error(event):
+        return False
+    # A notice or a heartbeat can have a `message` too.
+    label = kind or name or "message"
+    return label == "message" or "error" in label or isinstance(event, list) or bool(event.get("error"))

@@ -1,7 +1,7 @@
 """A tour of respwire with a real model.
 
-    python -m examples.demo                                 # a small model on this machine, served by Ollama
-    python -m examples.demo --vendor openai --model gpt-5   # any vendor, with its key in the environment
+python -m examples.demo                                 # a small model on this machine, served by Ollama
+python -m examples.demo --vendor openai --model gpt-5   # any vendor, with its key in the environment
 """
 
 import argparse

@@ -148,3 +148,11 @@ def test_a_request_examines_only_the_items_that_are_new(vendor, connect, monkeyp
     monkeypatch.setattr(selection, "kind", lambda item: examined.add(id(item)) or kind(item))
     items, _ = sent(vendor, client, history)
     assert (len(items), len(examined)) == (5001, 1)
+
+
+def test_items_added_one_by_one_equal_items_added_at_once(vendor, connect):
+    items, history = [user("Hi"), thought(1), said(1), call(1), output("done"), said(2)], respwire.History()
+    for item in items:
+        history.add_items([item])
+    assert history == respwire.History(items)
+    assert sent(vendor, connect(), history) == (items, [])

@@ -181,3 +181,8 @@ def test_a_responses_conversation_goes_on_over_chat(vendor, connect):
         ("user", "More"),
     ]
     assert left_out == [(1, "other_endpoint")]
+
+
+def test_given_ciphertext_is_left_out_on_chat(vendor, connect):
+    messages, left_out = sent(vendor, connect(wire="chat"), respwire.History([user("Hi"), thought(1), said(1)]))
+    assert (len(messages), left_out) == (2, [(1, "needs_storage")])

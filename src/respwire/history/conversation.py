@@ -31,6 +31,12 @@ class History:
         self._clear()
         self.add_items(items)
 
+    def _clear(self) -> None:
+        self._turns: list[Turn] = []
+        self._pairing = Pairing()
+        self._rejected: dict[Origin | None, int] = {}
+        self._selection: Selection | None = None
+
     def add_user(self, *parts: Any) -> None:
         """Add a user's message: strings, `respwire.image(...)`, `respwire.file(...)`, paths, bytes or part dicts."""
         self._append(Turn([{"type": "message", "role": "user", "content": content.message_content(parts)}]))
@@ -71,11 +77,13 @@ class History:
             raise ConfigError(f"Expected a list of input items, not {type(items).__name__}; for text, use add_user().")
         given = [content.input_item(item) for item in items]
         self._pairing = self._pairing.after(Turn(given))
-        if self._turns and self._turns[-1].origin is None and given and is_from_model(given[0]):
-            # Reasoning must share a turn with the items that it led to, even if they are added one by one.
-            given = self._turns.pop().items + given
-            self._selection = None
-        self._turns.extend(Turn(list(run)) for _, run in groupby(given, is_from_model))
+        for from_model, run in groupby(given, is_from_model):
+            turn = Turn(list(run))
+            last = self._turns[-1] if self._turns else None
+            if from_model and last and last.origin is None and last.items and is_from_model(last.items[0]):
+                # Reasoning must share a turn with the items that it led to, even if they are added one by one.
+                turn, self._selection = Turn(self._turns.pop().items + turn.items), None
+            self._turns.append(turn)
 
     @property
     def items(self) -> list[Item]:
@@ -121,7 +129,7 @@ class History:
             selection = Selection(target)
         self._selection = selection = selection.extended(self._turns)
         params["input"] = selection.items.copy()
-        if endpoint.reasoning.replay == "encrypted" and endpoint.reasoning.include and not chat:
+        if endpoint.reasoning.replay == "encrypted" and endpoint.reasoning.include:
             included = params.get("include") or ()
             if not isinstance(included, list | tuple):
                 raise ConfigError(f"`include` must be a list, not {type(included).__name__}.")
@@ -149,12 +157,6 @@ class History:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_json, (self.to_json(),)
-
-    def _clear(self) -> None:
-        self._turns: list[Turn] = []
-        self._pairing = Pairing()
-        self._rejected: dict[Origin | None, int] = {}
-        self._selection: Selection | None = None
 
     def _append(self, turn: Turn) -> None:
         self._pairing = self._pairing.after(turn)

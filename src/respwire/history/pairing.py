@@ -66,7 +66,7 @@ class Pairing(msgspec.Struct, frozen=True):
     def pending(self) -> list[PendingCall]:
         """The whole calls that have no output yet."""
         return [
-            PendingCall(call.get("call_id", ""), call.get("name", ""), call.get("arguments", call.get("input", "")))
+            PendingCall(call.get("call_id", ""), call.get("name", ""), call.get("arguments") or call.get("input", ""))
             for index, call in self.unanswered.items()
             if index not in self.cut
         ]

@@ -18,7 +18,6 @@ _PORTABLE_FIELDS = {
     "message": ("type", "role", "content", "phase"),
     "function_call": ("type", "call_id", "name", "arguments", "namespace", "caller", "async"),
 }
-_BOOKKEEPING_FIELDS = ("type", "id", "status")
 
 
 class LeftOut(msgspec.Struct, frozen=True):
@@ -131,10 +130,11 @@ class Selection:
             return barrier
         if form == "none":
             return "not_replayed"
-        if form == "encrypted" and not self.target.chat:
-            self_contained = bool(item.get("encrypted_content"))
+        encrypted, readable = item.get("encrypted_content"), item.get("content") or item.get("summary")
+        if self.target.chat:
+            self_contained = not encrypted and (readable or item.get(ECHO))
         else:
-            self_contained = any(value for name, value in item.items() if name not in _BOOKKEEPING_FIELDS)
+            self_contained = encrypted or (readable and form == "text")
         if not self_contained:
             return "needs_storage"
         # `rejected` comes last, so that it marks only what the first attempt did send.

@@ -22,6 +22,21 @@ def record(required=(), **properties):
         (record(a={"type": ["string", "null"], "enum": ["x"]}), {"a": None}, {}),
         ({"type": "array", "items": {"$ref": "#"}}, {"result": [[], [[]]]}, [[], [[]]]),
         (record(next={"$ref": "#"}), {"next": {"next": None}}, {"next": {}}),
+        (record(next={"allOf": [{"$ref": "#"}], "description": "More."}), {"next": {"next": None}}, {"next": {}}),
+        (record(next={"$ref": "#", "type": "object"}), {"next": {"next": None}}, {"next": {}}),
+        (record(next={"type": "object", "oneOf": [{"$ref": "#"}]}), {"next": {"next": None}}, {"next": {}}),
+        (
+            {"allOf": [{"oneOf": [record([a], **{a: TEXT}), record([b], **{b: TEXT})]} for a, b in ("ab", "cd")]},
+            {"result": {"b": "x", "c": "y"}},
+            {"b": "x", "c": "y"},
+        ),
+        ({"additionalProperties": TEXT, "propertyNames": True, "type": "object"}, {"result": []}, {}),
+        (
+            record(["a"], a=NUMBER | {"minimum": 0, "exclusiveMinimum": True})
+            | {"$schema": "http://json-schema.org/draft-04/schema#"},
+            {"a": 1},
+            {"a": 1},
+        ),
         ({"oneOf": [record(["a"], a=TEXT), NUMBER]}, {"result": 3}, 3),
         ({"allOf": [record(["a"], a=TEXT), record(b=NUMBER)]}, {"a": "x", "b": None}, {"a": "x"}),
         (record(a=TEXT, b=TEXT) | {"anyOf": [{"required": ["a"]}]}, {"result": {"a": "x", "b": None}}, {"a": "x"}),

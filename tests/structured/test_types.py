@@ -339,3 +339,48 @@ def test_optional_libraries_are_not_imported():
     script = "import respwire, sys; respwire.strict_schema(list[int]); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"pydantic", "jsonschema_rs", "asyncio", "docstring_parser"} & {*modules}
+
+
+@pytest.mark.parametrize("bare", [pydantic.BaseModel, list[pydantic.BaseModel], Struct, Annotated])
+def test_a_bare_base_class_is_refused(bare):
+    with pytest.raises(respwire.SchemaUnsupportedError, match="is a bare"):
+        strict_schema(bare)
+
+
+def test_a_local_struct_can_be_recursive(read):
+    class Node(Struct, kw_only=True, rename="camel"):
+        child_nodes: "list[Node]" = []
+        size: int
+
+    answer = '{"childNodes": [{"childNodes": null, "size": 2}], "size": 1}'
+    assert read(Node, answer) == Node(size=1, child_nodes=[Node(size=2)])
+
+
+def test_pydantic_asks_for_numbers_as_numeric_keys(read):
+    class Floors(pydantic.BaseModel):
+        names: dict[int, str]
+
+    assert strict_schema(Floors)["properties"]["names"]["items"]["properties"]["key"] == {"type": "integer"}
+    assert read(Floors, '{"names": [{"key": 1, "value": "a"}]}').names == {1: "a"}
+
+
+def test_a_failed_lookup_in_a_validator_is_invalid_output(invalid):
+    class Paint(pydantic.BaseModel):
+        colour: Annotated[str, pydantic.AfterValidator(lambda name: Colour[name])]
+
+    @dataclass
+    class Ink:
+        colour: str
+
+        def __post_init__(self):
+            self.colour = Colour[self.colour]
+
+    for target in (Paint, Ink):
+        assert "KeyError" in invalid(target, '{"colour": "mauve"}')
+
+
+def test_pydantic_is_held_to_the_limit_of_nesting(invalid):
+    class Flat(pydantic.BaseModel):
+        size: int
+
+    assert "nested too deeply" in invalid(Flat, '{"size": 1, "more": ' + "[" * 5000 + "]" * 5000 + "}")

@@ -105,3 +105,18 @@ def test_a_tool_is_not_kept_alive():
     del tool, shop
     gc.collect()
     assert [reference() for reference in alive] == [None, None]
+
+
+@pytest.mark.parametrize("function", [str.upper, max, partial(weather, planet="Mars")])
+def test_a_callable_with_no_readable_signature_is_refused(function):
+    with pytest.raises(respwire.ConfigError, match="signature"):
+        function_tool(function)
+
+
+def test_a_partial_keeps_its_binding_under_a_new_name_and_docstring():
+    assert "city" in function_tool(weather)["parameters"]["properties"]
+    local = wraps(weather)(partial(weather, "Oban"))
+    local.__name__, local.__doc__ = "local", "The forecast for Oban."
+    tool = function_tool(local)
+    assert (tool["name"], tool["description"]) == ("local", "The forecast for Oban.")
+    assert list(tool["parameters"]["properties"]) == ["days", "unit"]

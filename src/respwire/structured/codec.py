@@ -14,6 +14,7 @@ from respwire.structured.faults import Misfit, unsupported
 from respwire.structured.hints import describe_type
 from respwire.structured.keywords import Schema
 from respwire.structured.loaders import Loader, schema_loader
+from respwire.structured.pydantic_types import is_pydantic
 from respwire.structured.shapes import Record
 from respwire.structured.translate import WRAPPER, Translation
 from respwire.wire.json import REFUSED, check_depth
@@ -26,7 +27,10 @@ class Unfinished(Misfit):
 
 
 class Codec:
-    """`load` validates the restored JSON. Without one, the builders in `source` make the value."""
+    """`load` validates the restored JSON. Without one, the builders in `source` make the value.
+
+    A loader that `bounds_depth` refuses deep JSON by itself, which saves a pass over the answer.
+    """
 
     def __init__(
         self,
@@ -37,6 +41,7 @@ class Codec:
         *,
         path: str = "$",
         typed: bool = True,
+        bounds_depth: bool = False,
     ) -> None:
         translation = Translation(source, dialect, path, build=load is None)
         if typed:
@@ -48,19 +53,21 @@ class Codec:
         self.shape = Record({WRAPPER: translation.shape}, [WRAPPER]) if self.wrapped else translation.shape
         self._root = translation.shape
         self._load = load
+        self._bounds_depth = bounds_depth
 
     def decode(self, text: str) -> Any:
         """The value that the model's JSON stands for. Raises `Misfit`."""
         try:
             data = text.encode()
-            check_depth(data)
             if self._load and self._root.plain and not self.wrapped:
+                if not self._bounds_depth:
+                    check_depth(data)
                 try:
                     return self._load(data)
                 except Misfit:
-                    msgspec.json.decode(data)  # Broken JSON is the better explanation.
+                    _untyped(data)  # Broken JSON is the better explanation.
                     raise
-            value = msgspec.json.decode(data)
+            value = _untyped(data)
             if self.wrapped:
                 if type(value) is not dict or WRAPPER not in value:
                     raise Misfit(f"expected an object with the field `{WRAPPER}`")
@@ -73,6 +80,11 @@ class Codec:
             raise fault(f"it is not valid JSON: {error}") from None
         except (ProtocolError, RecursionError):
             raise Misfit(f"it is nested too deeply (the limit is {MAX_DEPTH} levels)") from None
+
+
+def _untyped(data: bytes) -> Any:
+    check_depth(data)
+    return msgspec.json.decode(data)
 
 
 def codec_for(target: Any, dialect: Dialect) -> Codec:
@@ -98,7 +110,8 @@ def _as_json(schema: Mapping[str, Any]) -> bytes:
 
 @lru_cache(_CACHED_TYPES)
 def _for_type(hint: Any, dialect: Dialect) -> Codec:
-    return Codec(*describe_type(hint), dialect, hint.__name__ if isinstance(hint, type) else "")
+    name = hint.__name__ if isinstance(hint, type) else ""
+    return Codec(*describe_type(hint), dialect, name, bounds_depth=is_pydantic(hint))
 
 
 @lru_cache(_CACHED_TYPES)

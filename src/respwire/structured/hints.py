@@ -13,7 +13,7 @@ from decimal import Decimal
 from enum import Enum
 from pathlib import PurePath
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Final, Literal, NotRequired, Required, TypeVar, Union, get_args, get_origin
 from uuid import UUID
 
 import msgspec
@@ -83,6 +83,8 @@ class Describer:
     def _describe(self, hint: Any, path: str) -> Schema:
         hint = NoneType if hint is None else hint
         origin, arguments = get_origin(hint) or hint, get_args(hint)
+        if _is_abstract(hint):
+            raise unsupported(path, f"is a bare `{hint.__name__}`", "Give a subclass of it, or its arguments")
         if is_pydantic(hint):
             return self._pydantic(hint, path)
         if origin is Annotated:
@@ -185,6 +187,13 @@ class Describer:
         if isinstance(hint, type):
             self._known[hint] = schema
         return schema
+
+
+def _is_abstract(hint: Any) -> bool:
+    """Whether it is a base class, or a form that lacks its arguments."""
+    if isinstance(hint, type) and hint.__name__ in ("BaseModel", "Struct"):
+        return hint.__module__.partition(".")[0] in ("pydantic", "msgspec")
+    return any(hint is form for form in (Annotated, Final, NotRequired, Required, Union))
 
 
 def _scalar(cls: type, metas: list[msgspec.Meta]) -> Schema:

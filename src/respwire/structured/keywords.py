@@ -1,6 +1,7 @@
 """Operations on one node of a JSON Schema."""
 
 import re
+from itertools import product
 from typing import Any
 
 import msgspec
@@ -51,6 +52,12 @@ def kinds(node: Schema) -> list[str]:
     return ["array"] if "items" in node or "prefixItems" in node else []
 
 
+def branches(node: Schema) -> list[Any]:
+    """The members of a union."""
+    members: list[Any] = node.get("anyOf") or node.get("oneOf") or []
+    return members
+
+
 def listed_values(node: Schema) -> list[Any] | None:
     values: list[Any] | None = [node["const"]] if "const" in node else node.get("enum")
     named = node.get("type")
@@ -87,6 +94,9 @@ def combined(first: Schema, second: Schema) -> Schema:
         ours, theirs = first["properties"], second["properties"]
         shared = {name: {"allOf": [ours[name], theirs[name]]} for name in ours if name in theirs}
         both["properties"] = ours | theirs | shared
+    if branches(first) and branches(second):
+        pairs = [{"allOf": [*pair]} for pair in product(branches(first), branches(second))]
+        return without(both, "oneOf") | {"anyOf": pairs}
     return both
 
 
@@ -100,7 +110,7 @@ def nullable(schema: Schema) -> Schema:
 
 
 def _is_enforced(keyword: str, value: Any, dialect: Dialect) -> bool:
-    if keyword not in _ENFORCED or keyword in dialect.strip:
+    if keyword not in _ENFORCED or keyword in dialect.strip or isinstance(value, bool):  # Draft 4 has flags as bounds.
         return False
     if keyword == "pattern":
         return not _BEYOND_GRAMMARS.search(value)

@@ -7,10 +7,11 @@ from typing import Any
 import msgspec
 
 from respwire.structured.faults import Misfit, unsupported
+from respwire.wire.json import REFUSED
 
 Loader = Callable[[bytes], Any]
 
-USER_REFUSALS = (ValueError, TypeError, AssertionError, ArithmeticError)
+USER_REFUSALS = (ValueError, TypeError, AssertionError, ArithmeticError, LookupError)
 """What a type's own code raises to turn a value down."""
 
 _QUOTES_THE_VALUE = re.compile(r"(Invalid enum value|Invalid value|Object contains unknown field).*", re.DOTALL)
@@ -29,7 +30,9 @@ def msgspec_loader(hint: Any) -> Loader:
             return decode(data)
         except msgspec.ValidationError as error:
             raise from_msgspec(error) from None
-        except (AssertionError, ArithmeticError) as error:
+        except REFUSED:
+            raise
+        except USER_REFUSALS as error:
             raise refused_by_user(error) from None
 
     return load

@@ -28,14 +28,15 @@ def is_typed_dict(cls: type) -> bool:
 def class_members(hint: Any) -> list[Member] | None:
     """The fields of a Struct, dataclass, TypedDict or NamedTuple. `None` for any other class."""
     cls = get_origin(hint) or hint
-    if issubclass(cls, msgspec.Struct):
-        return [Member(f.name, f.encode_name, f.type, f.required, f.default) for f in msgspec.structs.fields(hint)]
-    if not (is_typed_dict(cls) or dataclasses.is_dataclass(cls) or hasattr(cls, "_field_defaults")):
+    is_struct = issubclass(cls, msgspec.Struct)
+    if not (is_struct or is_typed_dict(cls) or dataclasses.is_dataclass(cls) or hasattr(cls, "_field_defaults")):
         return None
     arguments = _type_arguments(hint)
     # With its own name in scope, a class can be recursive even if it is defined in a function.
     scope = {name: inner for name, inner in vars(cls).items() if isinstance(inner, type)} | {cls.__name__: cls}
     hints = {name: _filled(member, arguments) for name, member in get_type_hints(cls, None, scope, True).items()}
+    if is_struct:
+        return _struct_members(cls, hints)
     if not is_typed_dict(cls):
         return _members(inspect.signature(cls).parameters.values(), hints)
     return [Member(name, name, hint, _is_required(hint, name in cls.__required_keys__)) for name, hint in hints.items()]
@@ -59,6 +60,16 @@ def _members(parameters: Iterable[inspect.Parameter], hints: dict[str, Any]) -> 
         Member(each.name, each.name, hints.get(each.name, Any), each.default is each.empty, each.default)
         for each in parameters
     ]
+
+
+def _struct_members(cls: Any, hints: dict[str, Any]) -> list[Member]:
+    """`msgspec.structs.fields` would evaluate the annotations again, in the module's scope alone."""
+    defaults = dict(zip(reversed(cls.__struct_fields__), reversed(cls.__struct_defaults__), strict=False))
+    members = []
+    for name, key in zip(cls.__struct_fields__, cls.__struct_encode_fields__, strict=True):
+        default = defaults.get(name, msgspec.NODEFAULT)
+        members.append(Member(name, key, hints[name], default is msgspec.NODEFAULT, default))
+    return members
 
 
 def _is_required(hint: Any, unmarked: bool) -> bool:

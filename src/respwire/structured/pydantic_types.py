@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_origin
 
 from respwire.structured.faults import Misfit, unsupported
 from respwire.structured.keywords import Schema
-from respwire.structured.loaders import Loader
+from respwire.structured.loaders import USER_REFUSALS, Loader, refused_by_user
 
 _QUOTES_THE_VALUE = {"error", "tag", "reason"}
 
@@ -24,9 +24,17 @@ def is_pydantic(hint: Any) -> bool:
 def describe_pydantic(hint: Any, definitions_at: str, path: str) -> tuple[Schema, Loader]:
     import pydantic
 
+    class WithKeyTypes(pydantic.json_schema.GenerateJsonSchema):
+        """Pydantic calls every key a string, so a model would not know to write a number."""
+
+        def dict_schema(self, schema: Any) -> Schema:
+            keys = self.generate_inner(schema["keys_schema"]) if "keys_schema" in schema else {}
+            numeric = keys.get("type") in ("integer", "number")
+            return super().dict_schema(schema) | ({"propertyNames": keys} if numeric else {})
+
     try:
         adapter = pydantic.TypeAdapter(hint)
-        schema = adapter.json_schema(ref_template=f"{definitions_at}/{{model}}")
+        schema = adapter.json_schema(ref_template=f"{definitions_at}/{{model}}", schema_generator=WithKeyTypes)
     except (pydantic.PydanticUserError, pydantic.PydanticUndefinedAnnotation) as error:
         raise unsupported(path, f"has no schema: {error.message}", "Use a type that JSON can hold") from None
     _keep_union_members_apart(schema)
@@ -39,6 +47,8 @@ def describe_pydantic(hint: Any, definitions_at: str, path: str) -> tuple[Schema
             # Only pydantic's own errors have a `url`. The others are worded by the user.
             quotes = "url" not in first or _QUOTES_THE_VALUE & first.get("ctx", {}).keys()
             raise Misfit(first["type"] if quotes else first["msg"], first["loc"], first["msg"]) from None
+        except USER_REFUSALS as error:
+            raise refused_by_user(error) from None
 
     return schema, load
 

@@ -8,7 +8,17 @@ from urllib.parse import unquote
 
 from respwire.settings.dialect import Dialect
 from respwire.structured.faults import unsupported
-from respwire.structured.keywords import BUILD, Schema, combined, constraints, kinds, listed_values, nullable, without
+from respwire.structured.keywords import (
+    BUILD,
+    Schema,
+    branches,
+    combined,
+    constraints,
+    kinds,
+    listed_values,
+    nullable,
+    without,
+)
 from respwire.structured.shapes import Array, Choice, Entries, Link, Positions, Record, Scalar, Shape, confusable
 from respwire.structured.size import Size
 
@@ -19,7 +29,7 @@ Translated = tuple[Schema, Shape]
 
 _SAY_WHAT = "Give it a definite type, or make it a string that holds JSON"
 _CONTAINERS = {"object", "array"}
-_STRUCTURE = ("type", "properties", "required", "items", "enum")
+_STRUCTURE = ("properties", "required", "items", "enum")
 
 
 class Translation:
@@ -35,7 +45,7 @@ class Translation:
         """The names of all properties."""
         # The root is written out even if it is defined too: some servers cannot follow a reference to `#`.
         root = self._flat(source, path)
-        self.wrapped = "properties" not in root or kinds(root) != ["object"] or bool({"anyOf", "oneOf"} & root.keys())
+        self.wrapped = "properties" not in root or kinds(root) != ["object"] or bool(branches(root))
         self.schema, self.shape = self._node(root, path, int(self.wrapped))
         if self.wrapped:
             self.schema = self._closed({WRAPPER: self.schema}, [WRAPPER], path)
@@ -52,6 +62,9 @@ class Translation:
     def _node(self, node: Any, path: str, depth: int) -> Translated:
         if not isinstance(node, dict):
             raise unsupported(path, "can be any value" if node else "admits no value", _SAY_WHAT)
+        match node:
+            case {"allOf": [{"$ref": pointer} as only]} if len(only) == 1 and "$ref" not in node:
+                node = without(node, "allOf") | {"$ref": pointer}  # The older way to describe a reference.
         if "allOf" in node or ("$ref" in node and any(keyword in node for keyword in _STRUCTURE)):
             node = self._flat(node, path)
         schema, shape = self._structure(node, path, depth)
@@ -63,9 +76,9 @@ class Translation:
     def _structure(self, node: Schema, path: str, depth: int) -> Translated:
         if "$ref" in node:
             return self._reference(node["$ref"], path, depth)
-        if keyword := next((keyword for keyword in ("anyOf", "oneOf") if keyword in node), None):
-            shared = {name: node[name] for name in _STRUCTURE if name in node}
-            return self._union([{"allOf": [shared, each]} if shared else each for each in node[keyword]], path, depth)
+        if members := branches(node):
+            shared = {name: node[name] for name in ("type", *_STRUCTURE) if name in node}
+            return self._union([_narrowed(each, shared) for each in members], path, depth)
         types, values = kinds(node), listed_values(node)
         if not types:
             raise unsupported(path, "can be any value" if values is None else "admits no value", _SAY_WHAT)
@@ -79,12 +92,12 @@ class Translation:
             raise unsupported(path, "lists objects or arrays as its values", "List only strings and numbers")
         if len(types) > 1:
             rest = without(node, "description", "default")
-            branches = [{"type": kind} if kind == "null" else rest | {"type": kind} for kind in types]
-            return self._union(branches, path, depth)
+            members = [{"type": kind} if kind == "null" else rest | {"type": kind} for kind in types]
+            return self._union(members, path, depth)
         return self._object(node, path, depth) if types == ["object"] else self._array(node, path, depth)
 
-    def _union(self, branches: list[Any], path: str, depth: int) -> Translated:
-        translated = [self._node(branch, path, depth) for branch in branches]
+    def _union(self, members: list[Any], path: str, depth: int) -> Translated:
+        translated = [self._node(member, path, depth) for member in members]
         flat = [each for schema, _ in translated for each in (schema["anyOf"] if [*schema] == ["anyOf"] else [schema])]
         union = Choice([shape for _, shape in translated])
         self._unions.append((union, path))
@@ -95,7 +108,7 @@ class Translation:
         rest = node.get("additionalProperties", "properties" not in node and not patterns)
         if node.get("properties") or not (rest or rest == {} or patterns):
             return self._record(node, path, depth)
-        key = node.get("propertyNames", {})
+        key = node["propertyNames"] if isinstance(node.get("propertyNames"), dict) else {}
         if len(patterns) + bool(rest) > 1:
             raise unsupported(path, "is a map with several kinds of key", "Make each kind a property of its own")
         if patterns:
@@ -188,5 +201,11 @@ class Translation:
 
     def _admits_null(self, node: Any, path: str) -> bool:
         flat = self._flat(node, path)
-        branches = flat.get("anyOf") or flat.get("oneOf")
-        return any(self._admits_null(branch, path) for branch in branches) if branches else "null" in kinds(flat)
+        members = branches(flat)
+        return any(self._admits_null(member, path) for member in members) if members else "null" in kinds(flat)
+
+
+def _narrowed(member: Any, shared: Schema) -> Any:
+    """A union's member, with what stands beside the union. A `type` is no reason to write a reference out."""
+    stays = not shared or ([*shared] == ["type"] and isinstance(member, dict) and "$ref" in member)
+    return member if stays else {"allOf": [shared, member]}

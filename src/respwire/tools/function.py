@@ -43,20 +43,28 @@ class Tool:
         if not callable(function) or isinstance(function, type):
             raise ConfigError(f"A tool is a function or a dict, not {type(function).__name__}.", param="tools")
         self._function = function
-        named, bound = (function.func, function.keywords) if isinstance(function, partial) else (function, {})
+        # Made anew, since `update_wrapper` gives a partial the signature of the whole function.
+        call = partial(function.func, *function.args, **function.keywords) if isinstance(function, partial) else None
+        named, bound = (call.func, call.keywords) if call else (function, {})
         self.name: str = getattr(function, "__name__", None) or getattr(named, "__name__", type(named).__name__)
         if not _NAME.fullmatch(self.name):
             way_out = "Give the function a name of up to 64 ASCII letters, digits, `_` and `-`"
             raise ConfigError(f"`{self.name}` cannot be the name of a tool. {way_out}.", param="tools")
         source = _written_function(named)
         self.is_async = inspect.iscoroutinefunction(named) or inspect.iscoroutinefunction(source)
-        parameters = inspect.signature(function).parameters.values()
+        try:
+            parameters = inspect.signature(call or function).parameters.values()
+            variants = _compiled.setdefault(source, {})
+        except (TypeError, ValueError):
+            way_out = "Wrap it in a function with typed parameters"
+            raise ConfigError(f"The signature of `{self.name}` cannot be read. {way_out}.", param="tools") from None
         self._positional = [each for each in parameters if each.kind is each.POSITIONAL_ONLY]
         offered = [each for each in parameters if each.name not in bound]
-        variants = _compiled.setdefault(source, {})
-        key = (dialect, *(each.name for each in offered))
+        docstring = vars(function).get("__doc__") if isinstance(function, partial) else None
+        docstring = docstring or source.__doc__ or inspect.getdoc(named)
+        key = (dialect, docstring, *(each.name for each in offered))
         if key not in variants:
-            variants[key] = _compile(source, source.__doc__ or inspect.getdoc(named), offered, dialect, self.name)
+            variants[key] = _compile(source, docstring, offered, dialect, self.name)
         description, self._codec = variants[key]
         self.definition: dict[str, Any] = {
             "type": "function",

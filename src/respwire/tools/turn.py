@@ -17,7 +17,7 @@ class Call:
     """One call of the model's. A bad one is answered at once, with an error that the model can act on."""
 
     def __init__(self, call_id: str, name: str, arguments: str, tools: Mapping[str, Tool]) -> None:
-        self.call_id = call_id
+        self.call_id, self.name = call_id, name
         self.output: Any = _NOT_RUN
         self.error: Exception | None = None
         self.unfinished = False
@@ -100,5 +100,5 @@ def _record(calls: list[Call], history: History, report: bool) -> None:
         try:
             history.add_tool_output(call.call_id, call.output)
         except ConfigError as error:
-            call.error = error
+            call.error = ConfigError(f"The result of `{call.name}` cannot be sent. {error}", param="tools")
             unanswered.add(call.call_id)

@@ -12,6 +12,7 @@ from typing import Any
 
 from respwire.errors import ConfigError
 from respwire.overlay import Overlay, Spec
+from respwire.overlay.keywords import declared_types, keyword_faults
 from respwire.overlay.schemas import REF_PREFIX
 from respwire.overlay.source import Place
 from respwire.overlay.spec import SCHEMAS
@@ -19,7 +20,6 @@ from respwire.settings.names import suggest
 from respwire_codegen.names import class_name, pascal
 from respwire_codegen.schemas import (
     ANY_OBJECT,
-    JSON_TYPES,
     NULL,
     Schema,
     Schemas,
@@ -31,21 +31,6 @@ from respwire_codegen.schemas import (
     union,
 )
 
-_KINDS = {
-    **dict.fromkeys(("oneOf", "anyOf", "allOf", "enum", "required"), list),
-    **dict.fromkeys(("properties", "discriminator"), dict),
-    **dict.fromkeys(("$ref", "description"), str),
-}
-_READ = (*_KINDS, "type", "const", "default", "items", "additionalProperties")
-_IGNORED = {
-    *("title", "format", "deprecated", "example", "examples", "readOnly", "writeOnly", "externalDocs", "nullable"),
-    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "pattern"),
-    *("minItems", "maxItems", "uniqueItems", "prefixItems", "contains", "minContains", "maxContains"),
-    *("minProperties", "maxProperties", "patternProperties", "propertyNames", "dependentRequired", "dependentSchemas"),
-    *("unevaluatedItems", "unevaluatedProperties", "contentEncoding", "contentMediaType", "not", "if", "then", "else"),
-}
-"""Keywords that leave the Python type as it is."""
-_TYPES = (*JSON_TYPES.values(), "null")
 _WHOLE_TYPES: dict[type, Schema] = {
     float: {"type": "number"},
     list: {"type": "array", "items": {}},
@@ -133,8 +118,8 @@ class Definitions:
         elif "const" in schema or "enum" in schema:
             plain = _choice([schema["const"]] if "const" in schema else schema["enum"])
         else:
-            plain = union(self._form(kind, schema, place, name) for kind in _declared_types(schema))
-        return (nullable(plain) if "null" in _declared_types(schema) else plain) | notes
+            plain = union(self._form(kind, schema, place, name) for kind in declared_types(schema))
+        return (nullable(plain) if "null" in declared_types(schema) else plain) | notes
 
     def _form(self, kind: str, schema: Schema, place: Place, name: str) -> Schema:
         if keyword := {"array": "items", "object": "additionalProperties"}.get(kind):
@@ -150,19 +135,9 @@ class Definitions:
         return name
 
     def _checked(self, schema: Any, place: Place) -> Schema:
-        if isinstance(schema, bool):
-            return {}
-        if not isinstance(schema, dict):
-            raise self._fault(place, "must be a schema, such as {type: string}.")
-        for keyword, value in schema.items():
-            if not isinstance(value, _KINDS.get(keyword, object)):
-                raise self._fault((*place, keyword), f"must be of type {JSON_TYPES[_KINDS[keyword]]}.")
-            if keyword not in _READ and not keyword.startswith(("x-", "$")) and keyword not in _IGNORED:
-                raise self._fault((*place, keyword), f"is not a keyword of JSON Schema.{suggest(keyword, _READ)}")
-        for kind in _declared_types(schema):
-            if kind not in _TYPES:
-                raise self._fault((*place, "type"), f"{kind!r} is not a JSON type.{suggest(kind, _TYPES)}")
-        return schema
+        for where, problem in keyword_faults(schema):
+            raise self._fault((*place, *where), problem)
+        return schema if isinstance(schema, dict) else {}
 
     def _refuse_alias_cycles(self) -> None:
         aliases = {name: list(mentions(schema)) for name, schema in self.schemas.items() if "properties" not in schema}
@@ -176,11 +151,6 @@ class Definitions:
 def _is_record(schema: Schema) -> bool:
     """An `allOf` of one member is only a way to describe that member."""
     return "$ref" not in schema and ("properties" in schema or len(schema.get("allOf", ())) > 1)
-
-
-def _declared_types(schema: Schema) -> list[Any]:
-    declared = schema.get("type", [])
-    return declared if isinstance(declared, list) else [declared]
 
 
 def _choice(values: list[Any]) -> Schema:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from respwire.errors import ConfigError
+from respwire.overlay.keywords import JSON_TYPES
 from respwire.overlay.schemas import REQUEST_ROOTS
 from respwire_codegen.schemas import (
     ANY_OBJECT,
-    JSON_TYPES,
     MEMBERS,
     Schema,
     Schemas,

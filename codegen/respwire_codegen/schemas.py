@@ -12,7 +12,6 @@ Schemas = dict[str, Schema]
 
 NULL: Schema = {"type": "null"}
 ANY_OBJECT: Schema = {"type": "object", "additionalProperties": {}}
-JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
 MEMBERS = ("items", "additionalProperties")
 """Where an array and a map keep the type of their members."""
 

@@ -13,14 +13,13 @@ import msgspec
 
 from respwire.errors import ConfigError
 from respwire.settings import ENDPOINTS, Settings
-from respwire.settings.merge import merged
-from respwire.settings.names import suggest
+from respwire.settings.merge import merged, refined
+from respwire.settings.names import CALL_OPTIONS, suggest
 from respwire.settings.paths import Edits, parse_path, refusal
 
 T = TypeVar("T")
 
 _CACHED_MODELS = 256
-_CALL_OPTIONS = ("timeout", "session_id", "extra_body", "extra_headers")
 
 
 class Vendor:
@@ -52,7 +51,7 @@ class Vendor:
         """The vendor's own settings, then those under each `models` pattern."""
         own = self._data.get("settings", {})
         updates: list[Any] = [{}, *self._data.get("models", {}).values()]
-        return [_typed(merged(own, update)) for update in updates]
+        return [_typed(refined(own, update)) for update in updates]
 
     def parameters(self, root: str) -> Mapping[str, Any]:
         """The parameter names of a request, such as `CreateResponse`."""
@@ -74,7 +73,7 @@ class Vendor:
         if model is not None:
             for pattern, update in self._data.get("models", {}).items():
                 if fnmatchcase(model, pattern):
-                    settings = merged(settings, update)
+                    settings = refined(settings, update)
         return _typed(settings)
 
     @cached_property
@@ -120,7 +119,7 @@ def _from_module(module: str) -> Vendor:
 def _check_names(params: Mapping[str, Any], accepted: Mapping[str, Any], prefix: str) -> None:
     for name, value in params.items():
         if name not in accepted:
-            known = [prefix + other for other in accepted] + ([] if prefix else [*_CALL_OPTIONS])
+            known = [prefix + other for other in accepted] + ([] if prefix else [*CALL_OPTIONS])
             raise ConfigError(
                 f"Unknown parameter '{prefix}{name}'.{suggest(f'{prefix}{name}', known)}"
                 " To send a field that the vendor's overlay lacks, use extra_body.",

@@ -199,3 +199,38 @@ def test_filters_touch_exactly_the_items_that_they_name(acme, sent):
             if "call_id" not in item:
                 del item["status"]
         assert sent(client, input=items)["input"] == expected
+
+
+def test_a_refusal_sees_what_a_drop_takes_away(acme, sent):
+    client = acme("responses: {drop: [reasoning], reject: [reasoning.effort=high]}")
+    assert sent(client, reasoning={"effort": "low"}) == {"input": "Hi"}
+    assert "reasoning.effort" in config_error(sent, client, reasoning={"effort": "high"})
+
+
+@pytest.mark.parametrize("rule", ["allow: [model, input]", "reject: [include, prompt_cache_key]"])
+def test_the_client_adds_nothing_that_the_vendor_refuses(acme, sent, rule):
+    client = acme(f"responses: {{{rule}}}")
+    assert sent(client, input=respwire.History([user("Hi")]), session_id="s") == {"input": [user("Hi")]}
+
+
+def test_a_model_can_take_less_than_its_vendor(acme, sent):
+    client = acme(
+        "responses: {allow: [model, input, user, top_p], drop: [top_p]}\n"
+        "models: {small: {responses: {allow: [model, input], drop: [temperature]}}}"
+    )
+    assert sent(client, user="u") == {"input": "Hi", "user": "u"}
+    assert sent(client, "small", top_p=1, temperature=1) == {"input": "Hi"}
+    assert "user" in config_error(sent, client, "small", user="u")
+
+
+def test_removing_a_path_or_streams_is_not_ignored(acme, vendor):
+    client = acme("wire: responses", removal("$.paths['/embeddings']"), removal(f"{PARAMETERS}.stream"))
+    assert "no embeddings endpoint" in config_error(client.embeddings.create, model="m", input="Hi")
+    assert "stream" in config_error(lambda: client.responses.stream(model="m", input="Hi").finish())
+    assert not vendor.requests
+
+
+def test_an_option_has_its_own_properties_and_those_of_its_parts(acme, sent):
+    lane = {"properties": {"a": {"type": "string"}}, "allOf": [{"properties": {"b": {"type": "string"}}}]}
+    client = acme("wire: responses", update(PARAMETERS, {"lane": lane}))
+    assert sent(client, lane={"a": "1", "b": "2"})["lane"] == {"a": "1", "b": "2"}

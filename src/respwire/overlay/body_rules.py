@@ -16,6 +16,8 @@ _MEANING = {
     *("background", "stream", "dimensions", "tool_choice", "tools", "tools.name", "tools.parameters", "tools.function"),
     *("text", "text.format", "text.format.schema", "response_format", "response_format.json_schema"),
     *("input", "input.role", "input.content", "input.content.text", "input.call_id", "input.arguments", "input.output"),
+    *("input.content.image_url", "input.content.file_data", "input.content.file_id", "input.content.file_url"),
+    *("input.name", "input.encrypted_content", "text.format.type", "response_format.type"),
     *("messages", "messages.role", "messages.content", "messages.tool_calls", "messages.tool_call_id"),
 }
 """Body paths, without their filters, whose loss changes what the caller asked for."""

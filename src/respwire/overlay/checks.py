@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from respwire.overlay.keywords import KEYWORDS
 from respwire.overlay.source import Origins, Place
 from respwire.settings import ENDPOINTS
+from respwire.settings.names import suggest
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _HEADER_VALUE = re.compile(r"[\t -~]*")
@@ -49,6 +51,9 @@ def _other_faults(group: dict[str, Any]) -> Iterator[tuple[Place, str]]:
     for name in ("max_items", "max_tokens", "dimensions"):
         if group.get(name) is not None and group[name] < 1:
             yield (name,), "must be at least 1."
+    for index, keyword in enumerate(group.get("schema", {}).get("strip", ())):
+        if keyword not in KEYWORDS:
+            yield ("schema", "strip", index), f"is not a keyword of JSON Schema.{suggest(keyword, KEYWORDS)}"
     yield from _pattern_faults(group.get("call_id_pattern"), ("call_id_pattern",))
     for index, rule in enumerate(group.get("errors", ())):
         if not any(map(rule.get, ("status", "code", "pattern"))):

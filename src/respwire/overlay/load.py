@@ -45,12 +45,15 @@ def load_overlay(path: str | PathLike[str], spec: Spec | None = None) -> Overlay
     settings.pop("extends", None)
     evidence, notes, models = settings.pop("evidence", "docs"), settings.pop("notes", ""), settings.pop("models", {})
     removed = removed_paths(document, spec.document)
+    lacking = {
+        name: {"path": None} for name in ("responses", "embeddings") if f"/{name}" not in document.get("paths", ())
+    }
     data = {
         "id": path.stem,
         "title": layers.title,
         "evidence": evidence,
-        "settings": merged(settings, _implied_settings(removed.get("CreateResponse", []))),
-        "models": models,
+        "settings": _with_implied(merged(settings, lacking), removed.get("CreateResponse", [])),
+        "models": {pattern: _with_implied(scope, []) for pattern, scope in models.items()},
         "added": added_parameters(document, spec.document),
         "removed": removed,
     }
@@ -58,11 +61,20 @@ def load_overlay(path: str | PathLike[str], spec: Spec | None = None) -> Overlay
     return Overlay(path.stem, layers.title, evidence, notes.strip(), document, data, layers.origins)
 
 
-def _implied_settings(removed: list[str]) -> dict[str, Any]:
-    """The client must not add to a request what the overlay removes."""
-    implied: dict[str, Any] = {}
-    if "include" in removed or "include=reasoning.encrypted_content" in removed:
-        implied = {"responses": {"reasoning": {"include": False}}}
-    if "prompt_cache_key" in removed:
-        implied = merged(implied, {wire: {"session_key": False} for wire in ("responses", "chat")})
-    return implied
+def _with_implied(settings: dict[str, Any], removed: list[str]) -> dict[str, Any]:
+    """The client must not add to a request what the overlay removes or rejects."""
+    for wire in ("responses", "chat"):
+        endpoint = settings.get(wire, {})
+        refused = {*removed, *endpoint.get("reject", ())}
+        if (allowed := endpoint.get("allow")) is not None:
+            refused |= {"include", "prompt_cache_key"} - {*allowed, *endpoint.get("drop", ())}
+        implied: dict[str, Any] = {}
+        if wire == "responses" and refused & {"include", "include=reasoning.encrypted_content"}:
+            implied["reasoning"] = {"include": False}
+        if "prompt_cache_key" in refused:
+            implied["session_key"] = False
+        if "stream" in removed:
+            implied["reject"] = ["stream"]
+        if implied:
+            settings = merged(settings, {wire: implied})
+    return settings

@@ -46,6 +46,8 @@ class Shape:
         elif unions := [keyword for keyword in ("oneOf", "anyOf", "allOf") if keyword in schema]:
             for member in schema[unions[0]]:
                 self._collect(member)
+            if "properties" in schema:
+                self.forms.append({"properties": schema["properties"]})
         elif schema.get("type") != "null":
             self.forms.append(schema)
 

@@ -3,14 +3,14 @@
 from copy import deepcopy
 from typing import Any
 
+from respwire.overlay.keywords import keyword_faults
 from respwire.overlay.schemas import REF_PREFIX, Schema
 from respwire.overlay.source import Origins, Place
 from respwire.overlay.spec import SCHEMAS
-from respwire.settings.names import suggest
+from respwire.settings.names import CALL_OPTIONS, suggest
 
 _LIKE_CREATE = ("CountTokens", "CompactResponse")
 _UNIONS = ("oneOf", "anyOf", "allOf")
-_JSON_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 
 
 def tidy_schemas(document: Schema, base: Schema, origins: Origins) -> None:
@@ -25,6 +25,9 @@ def tidy_schemas(document: Schema, base: Schema, origins: Origins) -> None:
     while gone := [name for name in pruner.suspects() if not pruner.keeps(schemas[name], (*SCHEMAS, name))]:
         for name in gone:
             del schemas[name]
+    for name in schemas["CreateResponse"]["properties"].keys() & CALL_OPTIONS:
+        problem = f"{name!r} is an option of every call, and is not sent. Use another name, and `rename` it."
+        raise origins.fault((*SCHEMAS, "CreateResponse", "properties", name), problem)
     for name in _LIKE_CREATE:
         if "properties" in schemas.get(name, {}):
             _follow(schemas[name], before[name], schemas["CreateResponse"], before["CreateResponse"])
@@ -61,7 +64,11 @@ class _Pruner:
 
     def keeps(self, schema: Any, place: Place) -> bool:
         """Prune a schema, and say whether any value can still fit it."""
-        self._check(schema, place)
+        for where, problem in keyword_faults(schema):
+            path = ".".join(map(str, (*place, *where)[len(SCHEMAS) :]))
+            raise self._origins.fault((*place, *where), f"{path}: {problem}")
+        if isinstance(schema, bool):
+            return True
         if "$ref" in schema:
             return self._resolves(schema["$ref"], (*place, "$ref"))
         for keyword in schema.keys() & _UNIONS:
@@ -71,24 +78,10 @@ class _Pruner:
             if not self.keeps(member, (*place, "properties", name)):
                 del schema["properties"][name]
         _require_what_is_left(schema)
-        if "items" in schema and not self.keeps(schema["items"], (*place, "items")):
-            return False
+        for keyword in ("items", "additionalProperties"):
+            if keyword in schema and not self.keeps(schema[keyword], (*place, keyword)):
+                return False
         return all(schema.get(keyword) not in ([], [{"type": "null"}]) for keyword in (*_UNIONS, "enum"))
-
-    def _check(self, schema: Any, place: Place) -> None:
-        if not isinstance(schema, dict):
-            raise self._origins.fault(place, f"{place[-1]} must be a schema, such as {{type: string}}.")
-        expected = dict.fromkeys((*_UNIONS, "enum", "required"), list) | {"properties": dict, "$ref": str}
-        for keyword, kind in expected.items():
-            if not isinstance(schema.get(keyword, kind()), kind):
-                raise self._origins.fault((*place, keyword), f"`{keyword}` must be a {kind.__name__}.")
-        if not all(isinstance(name, str) for name in schema.get("required", ())):
-            raise self._origins.fault((*place, "required"), "`required` must list names.")
-        declared = schema.get("type", [])
-        for name in declared if isinstance(declared, list) else [declared]:
-            if name not in _JSON_TYPES:
-                problem = 'write the type "null" in quotes.' if name is None else f"{name!r} is not a JSON type."
-                raise self._origins.fault((*place, "type"), problem + suggest(name, _JSON_TYPES))
 
     def _resolves(self, reference: str, place: Place) -> bool:
         name = reference.removeprefix(REF_PREFIX)

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+CALL_OPTIONS = ("timeout", "session_id", "extra_body", "extra_headers")
+"""The keywords of a call that are not parameters of its request."""
+
 
 def suggest(name: object, known: Iterable[str]) -> str:
     """A sentence to append to a message, naming the nearest of the known names. Empty if there are none."""

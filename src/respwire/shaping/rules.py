@@ -43,9 +43,9 @@ def _passes(endpoint: Endpoint, stores: bool) -> list[Edits]:
 
 def _compile(endpoint: Endpoint, stores: bool) -> list[Edits]:
     """Rules share a pass over the body, except where one must see all that the earlier ones did."""
-    changes, additions, renames = Edits(), Edits(), Edits()
+    passes = refusals, changes, additions, renames = Edits(), Edits(), Edits(), Edits()
     for path in map(parse_path, endpoint.reject):
-        changes.add(path.steps, refusal(path, f"This vendor's {endpoint.path}"))
+        refusals.add(path.steps, refusal(path, f"This vendor's {endpoint.path}"))
     for path in map(parse_path, endpoint.drop):
         changes.add(path.steps, _drop(path))
     for text, values in endpoint.map.items():
@@ -59,8 +59,8 @@ def _compile(endpoint: Endpoint, stores: bool) -> list[Edits]:
         steps = parse_path(source).steps
         start = max((index + 1 for index, step in enumerate(steps) if isinstance(step, Filter)), default=0)
         renames.add(steps[:start], _move(steps[start:], target))
-    used = (endpoint.reject or endpoint.drop or endpoint.map, endpoint.default or endpoint.force, endpoint.rename)
-    return [edits for edits, rules in zip((changes, additions, renames), used, strict=True) if rules]
+    used = (endpoint.reject, endpoint.drop or endpoint.map, endpoint.default or endpoint.force, endpoint.rename)
+    return [edits for edits, rules in zip(passes, used, strict=True) if rules]
 
 
 def _leaves(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[Path, Any]]:

@@ -5,7 +5,7 @@
 # pyright: reportIncompatibleMethodOverride=false, reportIncompatibleVariableOverride=false, reportNoOverloadImplementation=false
 """The typed client for Amazon Bedrock."""
 
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Required, TypeAlias, TypedDict
 
 import respwire.client
 import respwire.reply
@@ -39,6 +39,148 @@ VENDOR = Vendor(
                 "service_tier=priority",
                 "service_tier=fast",
                 "service_tier=ultrafast",
+                "input[type=tool_search_output].tools[type=web_search_2025_08_26]",
+                "input[type=tool_search_output].tools[type=web_search_preview]",
+                "input[type=tool_search_output].tools[type=web_search_preview_2025_03_11]",
+                "input[type=tool_search_output].tools[type=file_search]",
+                "input[type=tool_search_output].tools[type=code_interpreter]",
+                "input[type=tool_search_output].tools[type=programmatic_tool_calling]",
+                "input[type=tool_search_output].tools[type=shell]",
+                "input[type=tool_search_output].tools[type=local_shell]",
+                "input[type=tool_search_output].tools[type=apply_patch]",
+                "input[type=tool_search_output].tools[type=computer]",
+                "input[type=tool_search_output].tools[type=computer_use_preview]",
+                "input[type=tool_search_output].tools[type=image_generation]",
+                "input[type=tool_search_output].tools[type=clock]",
+                "input[type=tool_search_output].tools[type=video_read]",
+                "input[type=additional_tools].tools[type=web_search_2025_08_26]",
+                "input[type=additional_tools].tools[type=web_search_preview]",
+                "input[type=additional_tools].tools[type=web_search_preview_2025_03_11]",
+                "input[type=additional_tools].tools[type=file_search]",
+                "input[type=additional_tools].tools[type=code_interpreter]",
+                "input[type=additional_tools].tools[type=programmatic_tool_calling]",
+                "input[type=additional_tools].tools[type=shell]",
+                "input[type=additional_tools].tools[type=local_shell]",
+                "input[type=additional_tools].tools[type=apply_patch]",
+                "input[type=additional_tools].tools[type=computer]",
+                "input[type=additional_tools].tools[type=computer_use_preview]",
+                "input[type=additional_tools].tools[type=image_generation]",
+                "input[type=additional_tools].tools[type=clock]",
+                "input[type=additional_tools].tools[type=video_read]",
+                "input[type=configuration_update].tools.replace[*].definition[type=web_search_2025_08_26]",
+                "input[type=configuration_update].tools.replace[*].definition[type=web_search_preview]",
+                "input[type=configuration_update].tools.replace[*].definition[type=web_search_preview_2025_03_11]",
+                "input[type=configuration_update].tools.replace[*].definition[type=file_search]",
+                "input[type=configuration_update].tools.replace[*].definition[type=code_interpreter]",
+                "input[type=configuration_update].tools.replace[*].definition[type=programmatic_tool_calling]",
+                "input[type=configuration_update].tools.replace[*].definition[type=shell]",
+                "input[type=configuration_update].tools.replace[*].definition[type=local_shell]",
+                "input[type=configuration_update].tools.replace[*].definition[type=apply_patch]",
+                "input[type=configuration_update].tools.replace[*].definition[type=computer]",
+                "input[type=configuration_update].tools.replace[*].definition[type=computer_use_preview]",
+                "input[type=configuration_update].tools.replace[*].definition[type=image_generation]",
+                "input[type=configuration_update].tools.replace[*].definition[type=clock]",
+                "input[type=configuration_update].tools.replace[*].definition[type=video_read]",
+                "input[type=configuration_update].tools.add[*].definition[type=web_search_2025_08_26]",
+                "input[type=configuration_update].tools.add[*].definition[type=web_search_preview]",
+                "input[type=configuration_update].tools.add[*].definition[type=web_search_preview_2025_03_11]",
+                "input[type=configuration_update].tools.add[*].definition[type=file_search]",
+                "input[type=configuration_update].tools.add[*].definition[type=code_interpreter]",
+                "input[type=configuration_update].tools.add[*].definition[type=programmatic_tool_calling]",
+                "input[type=configuration_update].tools.add[*].definition[type=shell]",
+                "input[type=configuration_update].tools.add[*].definition[type=local_shell]",
+                "input[type=configuration_update].tools.add[*].definition[type=apply_patch]",
+                "input[type=configuration_update].tools.add[*].definition[type=computer]",
+                "input[type=configuration_update].tools.add[*].definition[type=computer_use_preview]",
+                "input[type=configuration_update].tools.add[*].definition[type=image_generation]",
+                "input[type=configuration_update].tools.add[*].definition[type=clock]",
+                "input[type=configuration_update].tools.add[*].definition[type=video_read]",
+                "tools[type=web_search_2025_08_26]",
+                "tools[type=web_search_preview]",
+                "tools[type=web_search_preview_2025_03_11]",
+                "tools[type=file_search]",
+                "tools[type=code_interpreter]",
+                "tools[type=programmatic_tool_calling]",
+                "tools[type=shell]",
+                "tools[type=local_shell]",
+                "tools[type=apply_patch]",
+                "tools[type=computer]",
+                "tools[type=computer_use_preview]",
+                "tools[type=image_generation]",
+                "tools[type=clock]",
+                "tools[type=video_read]",
+            ],
+            "CountTokens": [
+                "input[type=tool_search_output].tools[type=web_search_2025_08_26]",
+                "input[type=tool_search_output].tools[type=web_search_preview]",
+                "input[type=tool_search_output].tools[type=web_search_preview_2025_03_11]",
+                "input[type=tool_search_output].tools[type=file_search]",
+                "input[type=tool_search_output].tools[type=code_interpreter]",
+                "input[type=tool_search_output].tools[type=programmatic_tool_calling]",
+                "input[type=tool_search_output].tools[type=shell]",
+                "input[type=tool_search_output].tools[type=local_shell]",
+                "input[type=tool_search_output].tools[type=apply_patch]",
+                "input[type=tool_search_output].tools[type=computer]",
+                "input[type=tool_search_output].tools[type=computer_use_preview]",
+                "input[type=tool_search_output].tools[type=image_generation]",
+                "input[type=tool_search_output].tools[type=clock]",
+                "input[type=tool_search_output].tools[type=video_read]",
+                "input[type=additional_tools].tools[type=web_search_2025_08_26]",
+                "input[type=additional_tools].tools[type=web_search_preview]",
+                "input[type=additional_tools].tools[type=web_search_preview_2025_03_11]",
+                "input[type=additional_tools].tools[type=file_search]",
+                "input[type=additional_tools].tools[type=code_interpreter]",
+                "input[type=additional_tools].tools[type=programmatic_tool_calling]",
+                "input[type=additional_tools].tools[type=shell]",
+                "input[type=additional_tools].tools[type=local_shell]",
+                "input[type=additional_tools].tools[type=apply_patch]",
+                "input[type=additional_tools].tools[type=computer]",
+                "input[type=additional_tools].tools[type=computer_use_preview]",
+                "input[type=additional_tools].tools[type=image_generation]",
+                "input[type=additional_tools].tools[type=clock]",
+                "input[type=additional_tools].tools[type=video_read]",
+                "input[type=configuration_update].tools.replace[*].definition[type=web_search_2025_08_26]",
+                "input[type=configuration_update].tools.replace[*].definition[type=web_search_preview]",
+                "input[type=configuration_update].tools.replace[*].definition[type=web_search_preview_2025_03_11]",
+                "input[type=configuration_update].tools.replace[*].definition[type=file_search]",
+                "input[type=configuration_update].tools.replace[*].definition[type=code_interpreter]",
+                "input[type=configuration_update].tools.replace[*].definition[type=programmatic_tool_calling]",
+                "input[type=configuration_update].tools.replace[*].definition[type=shell]",
+                "input[type=configuration_update].tools.replace[*].definition[type=local_shell]",
+                "input[type=configuration_update].tools.replace[*].definition[type=apply_patch]",
+                "input[type=configuration_update].tools.replace[*].definition[type=computer]",
+                "input[type=configuration_update].tools.replace[*].definition[type=computer_use_preview]",
+                "input[type=configuration_update].tools.replace[*].definition[type=image_generation]",
+                "input[type=configuration_update].tools.replace[*].definition[type=clock]",
+                "input[type=configuration_update].tools.replace[*].definition[type=video_read]",
+                "input[type=configuration_update].tools.add[*].definition[type=web_search_2025_08_26]",
+                "input[type=configuration_update].tools.add[*].definition[type=web_search_preview]",
+                "input[type=configuration_update].tools.add[*].definition[type=web_search_preview_2025_03_11]",
+                "input[type=configuration_update].tools.add[*].definition[type=file_search]",
+                "input[type=configuration_update].tools.add[*].definition[type=code_interpreter]",
+                "input[type=configuration_update].tools.add[*].definition[type=programmatic_tool_calling]",
+                "input[type=configuration_update].tools.add[*].definition[type=shell]",
+                "input[type=configuration_update].tools.add[*].definition[type=local_shell]",
+                "input[type=configuration_update].tools.add[*].definition[type=apply_patch]",
+                "input[type=configuration_update].tools.add[*].definition[type=computer]",
+                "input[type=configuration_update].tools.add[*].definition[type=computer_use_preview]",
+                "input[type=configuration_update].tools.add[*].definition[type=image_generation]",
+                "input[type=configuration_update].tools.add[*].definition[type=clock]",
+                "input[type=configuration_update].tools.add[*].definition[type=video_read]",
+                "tools[type=web_search_2025_08_26]",
+                "tools[type=web_search_preview]",
+                "tools[type=web_search_preview_2025_03_11]",
+                "tools[type=file_search]",
+                "tools[type=code_interpreter]",
+                "tools[type=programmatic_tool_calling]",
+                "tools[type=shell]",
+                "tools[type=local_shell]",
+                "tools[type=apply_patch]",
+                "tools[type=computer]",
+                "tools[type=computer_use_preview]",
+                "tools[type=image_generation]",
+                "tools[type=clock]",
+                "tools[type=video_read]",
             ],
             "CompactResponse": [
                 "service_tier=flex",
@@ -46,6 +188,192 @@ VENDOR = Vendor(
                 "service_tier=priority",
                 "service_tier=fast",
                 "service_tier=ultrafast",
+                "input[type=tool_search_output].tools[type=web_search_2025_08_26]",
+                "input[type=tool_search_output].tools[type=web_search_preview]",
+                "input[type=tool_search_output].tools[type=web_search_preview_2025_03_11]",
+                "input[type=tool_search_output].tools[type=file_search]",
+                "input[type=tool_search_output].tools[type=code_interpreter]",
+                "input[type=tool_search_output].tools[type=programmatic_tool_calling]",
+                "input[type=tool_search_output].tools[type=shell]",
+                "input[type=tool_search_output].tools[type=local_shell]",
+                "input[type=tool_search_output].tools[type=apply_patch]",
+                "input[type=tool_search_output].tools[type=computer]",
+                "input[type=tool_search_output].tools[type=computer_use_preview]",
+                "input[type=tool_search_output].tools[type=image_generation]",
+                "input[type=tool_search_output].tools[type=clock]",
+                "input[type=tool_search_output].tools[type=video_read]",
+                "input[type=additional_tools].tools[type=web_search_2025_08_26]",
+                "input[type=additional_tools].tools[type=web_search_preview]",
+                "input[type=additional_tools].tools[type=web_search_preview_2025_03_11]",
+                "input[type=additional_tools].tools[type=file_search]",
+                "input[type=additional_tools].tools[type=code_interpreter]",
+                "input[type=additional_tools].tools[type=programmatic_tool_calling]",
+                "input[type=additional_tools].tools[type=shell]",
+                "input[type=additional_tools].tools[type=local_shell]",
+                "input[type=additional_tools].tools[type=apply_patch]",
+                "input[type=additional_tools].tools[type=computer]",
+                "input[type=additional_tools].tools[type=computer_use_preview]",
+                "input[type=additional_tools].tools[type=image_generation]",
+                "input[type=additional_tools].tools[type=clock]",
+                "input[type=additional_tools].tools[type=video_read]",
+                "input[type=configuration_update].tools.replace[*].definition[type=web_search_2025_08_26]",
+                "input[type=configuration_update].tools.replace[*].definition[type=web_search_preview]",
+                "input[type=configuration_update].tools.replace[*].definition[type=web_search_preview_2025_03_11]",
+                "input[type=configuration_update].tools.replace[*].definition[type=file_search]",
+                "input[type=configuration_update].tools.replace[*].definition[type=code_interpreter]",
+                "input[type=configuration_update].tools.replace[*].definition[type=programmatic_tool_calling]",
+                "input[type=configuration_update].tools.replace[*].definition[type=shell]",
+                "input[type=configuration_update].tools.replace[*].definition[type=local_shell]",
+                "input[type=configuration_update].tools.replace[*].definition[type=apply_patch]",
+                "input[type=configuration_update].tools.replace[*].definition[type=computer]",
+                "input[type=configuration_update].tools.replace[*].definition[type=computer_use_preview]",
+                "input[type=configuration_update].tools.replace[*].definition[type=image_generation]",
+                "input[type=configuration_update].tools.replace[*].definition[type=clock]",
+                "input[type=configuration_update].tools.replace[*].definition[type=video_read]",
+                "input[type=configuration_update].tools.add[*].definition[type=web_search_2025_08_26]",
+                "input[type=configuration_update].tools.add[*].definition[type=web_search_preview]",
+                "input[type=configuration_update].tools.add[*].definition[type=web_search_preview_2025_03_11]",
+                "input[type=configuration_update].tools.add[*].definition[type=file_search]",
+                "input[type=configuration_update].tools.add[*].definition[type=code_interpreter]",
+                "input[type=configuration_update].tools.add[*].definition[type=programmatic_tool_calling]",
+                "input[type=configuration_update].tools.add[*].definition[type=shell]",
+                "input[type=configuration_update].tools.add[*].definition[type=local_shell]",
+                "input[type=configuration_update].tools.add[*].definition[type=apply_patch]",
+                "input[type=configuration_update].tools.add[*].definition[type=computer]",
+                "input[type=configuration_update].tools.add[*].definition[type=computer_use_preview]",
+                "input[type=configuration_update].tools.add[*].definition[type=image_generation]",
+                "input[type=configuration_update].tools.add[*].definition[type=clock]",
+                "input[type=configuration_update].tools.add[*].definition[type=video_read]",
+                "tools[type=web_search_2025_08_26]",
+                "tools[type=web_search_preview]",
+                "tools[type=web_search_preview_2025_03_11]",
+                "tools[type=file_search]",
+                "tools[type=code_interpreter]",
+                "tools[type=programmatic_tool_calling]",
+                "tools[type=shell]",
+                "tools[type=local_shell]",
+                "tools[type=apply_patch]",
+                "tools[type=computer]",
+                "tools[type=computer_use_preview]",
+                "tools[type=image_generation]",
+                "tools[type=clock]",
+                "tools[type=video_read]",
+            ],
+            "CreateConversation": [
+                "items[type=tool_search_output].tools[type=web_search_2025_08_26]",
+                "items[type=tool_search_output].tools[type=web_search_preview]",
+                "items[type=tool_search_output].tools[type=web_search_preview_2025_03_11]",
+                "items[type=tool_search_output].tools[type=file_search]",
+                "items[type=tool_search_output].tools[type=code_interpreter]",
+                "items[type=tool_search_output].tools[type=programmatic_tool_calling]",
+                "items[type=tool_search_output].tools[type=shell]",
+                "items[type=tool_search_output].tools[type=local_shell]",
+                "items[type=tool_search_output].tools[type=apply_patch]",
+                "items[type=tool_search_output].tools[type=computer]",
+                "items[type=tool_search_output].tools[type=computer_use_preview]",
+                "items[type=tool_search_output].tools[type=image_generation]",
+                "items[type=tool_search_output].tools[type=clock]",
+                "items[type=tool_search_output].tools[type=video_read]",
+                "items[type=additional_tools].tools[type=web_search_2025_08_26]",
+                "items[type=additional_tools].tools[type=web_search_preview]",
+                "items[type=additional_tools].tools[type=web_search_preview_2025_03_11]",
+                "items[type=additional_tools].tools[type=file_search]",
+                "items[type=additional_tools].tools[type=code_interpreter]",
+                "items[type=additional_tools].tools[type=programmatic_tool_calling]",
+                "items[type=additional_tools].tools[type=shell]",
+                "items[type=additional_tools].tools[type=local_shell]",
+                "items[type=additional_tools].tools[type=apply_patch]",
+                "items[type=additional_tools].tools[type=computer]",
+                "items[type=additional_tools].tools[type=computer_use_preview]",
+                "items[type=additional_tools].tools[type=image_generation]",
+                "items[type=additional_tools].tools[type=clock]",
+                "items[type=additional_tools].tools[type=video_read]",
+                "items[type=configuration_update].tools.replace[*].definition[type=web_search_2025_08_26]",
+                "items[type=configuration_update].tools.replace[*].definition[type=web_search_preview]",
+                "items[type=configuration_update].tools.replace[*].definition[type=web_search_preview_2025_03_11]",
+                "items[type=configuration_update].tools.replace[*].definition[type=file_search]",
+                "items[type=configuration_update].tools.replace[*].definition[type=code_interpreter]",
+                "items[type=configuration_update].tools.replace[*].definition[type=programmatic_tool_calling]",
+                "items[type=configuration_update].tools.replace[*].definition[type=shell]",
+                "items[type=configuration_update].tools.replace[*].definition[type=local_shell]",
+                "items[type=configuration_update].tools.replace[*].definition[type=apply_patch]",
+                "items[type=configuration_update].tools.replace[*].definition[type=computer]",
+                "items[type=configuration_update].tools.replace[*].definition[type=computer_use_preview]",
+                "items[type=configuration_update].tools.replace[*].definition[type=image_generation]",
+                "items[type=configuration_update].tools.replace[*].definition[type=clock]",
+                "items[type=configuration_update].tools.replace[*].definition[type=video_read]",
+                "items[type=configuration_update].tools.add[*].definition[type=web_search_2025_08_26]",
+                "items[type=configuration_update].tools.add[*].definition[type=web_search_preview]",
+                "items[type=configuration_update].tools.add[*].definition[type=web_search_preview_2025_03_11]",
+                "items[type=configuration_update].tools.add[*].definition[type=file_search]",
+                "items[type=configuration_update].tools.add[*].definition[type=code_interpreter]",
+                "items[type=configuration_update].tools.add[*].definition[type=programmatic_tool_calling]",
+                "items[type=configuration_update].tools.add[*].definition[type=shell]",
+                "items[type=configuration_update].tools.add[*].definition[type=local_shell]",
+                "items[type=configuration_update].tools.add[*].definition[type=apply_patch]",
+                "items[type=configuration_update].tools.add[*].definition[type=computer]",
+                "items[type=configuration_update].tools.add[*].definition[type=computer_use_preview]",
+                "items[type=configuration_update].tools.add[*].definition[type=image_generation]",
+                "items[type=configuration_update].tools.add[*].definition[type=clock]",
+                "items[type=configuration_update].tools.add[*].definition[type=video_read]",
+            ],
+            "CreateItems": [
+                "items[type=tool_search_output].tools[type=web_search_2025_08_26]",
+                "items[type=tool_search_output].tools[type=web_search_preview]",
+                "items[type=tool_search_output].tools[type=web_search_preview_2025_03_11]",
+                "items[type=tool_search_output].tools[type=file_search]",
+                "items[type=tool_search_output].tools[type=code_interpreter]",
+                "items[type=tool_search_output].tools[type=programmatic_tool_calling]",
+                "items[type=tool_search_output].tools[type=shell]",
+                "items[type=tool_search_output].tools[type=local_shell]",
+                "items[type=tool_search_output].tools[type=apply_patch]",
+                "items[type=tool_search_output].tools[type=computer]",
+                "items[type=tool_search_output].tools[type=computer_use_preview]",
+                "items[type=tool_search_output].tools[type=image_generation]",
+                "items[type=tool_search_output].tools[type=clock]",
+                "items[type=tool_search_output].tools[type=video_read]",
+                "items[type=additional_tools].tools[type=web_search_2025_08_26]",
+                "items[type=additional_tools].tools[type=web_search_preview]",
+                "items[type=additional_tools].tools[type=web_search_preview_2025_03_11]",
+                "items[type=additional_tools].tools[type=file_search]",
+                "items[type=additional_tools].tools[type=code_interpreter]",
+                "items[type=additional_tools].tools[type=programmatic_tool_calling]",
+                "items[type=additional_tools].tools[type=shell]",
+                "items[type=additional_tools].tools[type=local_shell]",
+                "items[type=additional_tools].tools[type=apply_patch]",
+                "items[type=additional_tools].tools[type=computer]",
+                "items[type=additional_tools].tools[type=computer_use_preview]",
+                "items[type=additional_tools].tools[type=image_generation]",
+                "items[type=additional_tools].tools[type=clock]",
+                "items[type=additional_tools].tools[type=video_read]",
+                "items[type=configuration_update].tools.replace[*].definition[type=web_search_2025_08_26]",
+                "items[type=configuration_update].tools.replace[*].definition[type=web_search_preview]",
+                "items[type=configuration_update].tools.replace[*].definition[type=web_search_preview_2025_03_11]",
+                "items[type=configuration_update].tools.replace[*].definition[type=file_search]",
+                "items[type=configuration_update].tools.replace[*].definition[type=code_interpreter]",
+                "items[type=configuration_update].tools.replace[*].definition[type=programmatic_tool_calling]",
+                "items[type=configuration_update].tools.replace[*].definition[type=shell]",
+                "items[type=configuration_update].tools.replace[*].definition[type=local_shell]",
+                "items[type=configuration_update].tools.replace[*].definition[type=apply_patch]",
+                "items[type=configuration_update].tools.replace[*].definition[type=computer]",
+                "items[type=configuration_update].tools.replace[*].definition[type=computer_use_preview]",
+                "items[type=configuration_update].tools.replace[*].definition[type=image_generation]",
+                "items[type=configuration_update].tools.replace[*].definition[type=clock]",
+                "items[type=configuration_update].tools.replace[*].definition[type=video_read]",
+                "items[type=configuration_update].tools.add[*].definition[type=web_search_2025_08_26]",
+                "items[type=configuration_update].tools.add[*].definition[type=web_search_preview]",
+                "items[type=configuration_update].tools.add[*].definition[type=web_search_preview_2025_03_11]",
+                "items[type=configuration_update].tools.add[*].definition[type=file_search]",
+                "items[type=configuration_update].tools.add[*].definition[type=code_interpreter]",
+                "items[type=configuration_update].tools.add[*].definition[type=programmatic_tool_calling]",
+                "items[type=configuration_update].tools.add[*].definition[type=shell]",
+                "items[type=configuration_update].tools.add[*].definition[type=local_shell]",
+                "items[type=configuration_update].tools.add[*].definition[type=apply_patch]",
+                "items[type=configuration_update].tools.add[*].definition[type=computer]",
+                "items[type=configuration_update].tools.add[*].definition[type=computer_use_preview]",
+                "items[type=configuration_update].tools.add[*].definition[type=image_generation]",
+                "items[type=configuration_update].tools.add[*].definition[type=clock]",
+                "items[type=configuration_update].tools.add[*].definition[type=video_read]",
             ],
         },
     },
@@ -66,14 +394,142 @@ if TYPE_CHECKING:
 
     from typing_extensions import TypeForm
 
+    import respwire.resources.conversations
     import respwire.resources.responses
     from respwire.resources.responses import T
     from respwire.streams import AsyncStream, Stream
     from respwire.structured import AsyncObjectStream, ObjectStream, Parsed
-    from respwire_types import params
+    from respwire_types import Conversation, Item, TokenCount, params
 
     ServiceTierParams: TypeAlias = Literal["auto", "default"]
     """A class of service, with its own price and speed."""
+
+    ToolParams: TypeAlias = (
+        params.FunctionTool
+        | params.CustomTool
+        | params.NamespaceTool
+        | params.WebSearchTool
+        | params.McpTool
+        | params.ToolSearchTool
+    )
+    """Something that a model can call."""
+
+    class ToolSearchOutputParams(TypedDict, total=False):
+        """The tools that a search found."""
+
+        id: str
+        """The vendor's id for the item."""
+        agent: params.Agent
+        """The agent that made it, if several work."""
+        call_id: str | None
+        """Pairs a search with its output."""
+        execution: params.Execution
+        """Who runs the search."""
+        status: params.ItemStatus | None
+        """How far it has come."""
+        created_by: str
+        """Who made the item."""
+        type: Required[Literal["tool_search_output"]]
+        """Tells this kind of object from others."""
+        tools: Required[Sequence[ToolParams]]
+        """Their full definitions."""
+
+    class AdditionalToolsParams(TypedDict, total=False):
+        """Offers more tools from this point of the conversation on."""
+
+        id: str
+        """The vendor's id for the item."""
+        agent: params.Agent
+        """The agent that made it, if several work."""
+        type: Required[Literal["additional_tools"]]
+        """Tells this kind of object from others."""
+        role: Required[
+            Literal["developer", "user", "assistant", "system", "tool", "critic", "discriminator", "unknown"]
+        ]
+        """Who offers them. In a request, `developer`."""
+        tools: Required[Sequence[ToolParams]]
+        """The tools to add."""
+
+    class ToolEntryParams(TypedDict, total=False):
+        """A tool in an update, given by one of the two fields."""
+
+        definition: ToolParams
+        """A new or changed tool."""
+        reference: params.ToolReference
+        """A tool from earlier, unchanged."""
+
+    class ToolUpdateParams(TypedDict, total=False):
+        """A change to the tools on offer: either `replace`, or `add` and `remove`."""
+
+        replace: Sequence[ToolEntryParams]
+        """The whole new set."""
+        add: Sequence[ToolEntryParams]
+        """Tools to offer from now on."""
+        remove: Sequence[params.ToolReference]
+        """Tools to withdraw."""
+
+    class ConfigurationUpdateParams(TypedDict, total=False):
+        """Changes settings from this point of the conversation on."""
+
+        id: str
+        """The vendor's id for the item."""
+        agent: params.Agent
+        """The agent that made it, if several work."""
+        type: Required[Literal["configuration_update"]]
+        """Tells this kind of object from others."""
+        reasoning: params.ReasoningOptions
+        """The new way of thinking."""
+        text: params.TextOptions
+        """The new format for answers."""
+        tools: ToolUpdateParams
+        """The change to the tools on offer."""
+
+    InputItemParams: TypeAlias = (
+        params.InputMessage
+        | params.ItemReference
+        | params.CompactionTrigger
+        | params.Reasoning
+        | params.FunctionCall
+        | params.FunctionCallOutput
+        | params.CustomToolCall
+        | params.CustomToolCallOutput
+        | params.Program
+        | params.ProgramOutput
+        | params.WebSearchCall
+        | params.FileSearchCall
+        | params.CodeInterpreterCall
+        | params.ShellCall
+        | params.ShellCallOutput
+        | params.LocalShellCall
+        | params.LocalShellCallOutput
+        | params.ApplyPatchCall
+        | params.ApplyPatchCallOutput
+        | params.ComputerCall
+        | params.ComputerCallOutput
+        | params.ImageGenerationCall
+        | params.McpListTools
+        | params.McpCall
+        | params.McpApprovalRequest
+        | params.McpApprovalResponse
+        | params.ToolSearchCall
+        | ToolSearchOutputParams
+        | AdditionalToolsParams
+        | params.ClockCall
+        | params.ClockCallOutput
+        | params.VideoMetadataCall
+        | params.VideoMetadataCallOutput
+        | params.VideoReadCall
+        | params.VideoReadCallOutput
+        | params.CompactionItem
+        | ConfigurationUpdateParams
+        | params.ReasoningDeadline
+        | params.CurrentTimeReminder
+        | params.AgentMessage
+        | params.MultiAgentCall
+        | params.MultiAgentCallOutput
+        | respwire_types.Item
+    )
+    """An entry that a request can hold."""
 
     class RunResponseParams(params.CallOptions, total=False):
         """What `run` passes on to each turn."""
@@ -104,7 +560,7 @@ if TYPE_CHECKING:
         """Restricted programs to run under."""
         model: str | None
         """The model's id at the vendor."""
-        input: str | Sequence[params.InputItem] | params.History | None
+        input: str | Sequence[InputItemParams] | params.History | None
         """What the model reads: a user's text, or the items of a conversation."""
         instructions: str | None
         """The system prompt, for this call alone."""
@@ -150,8 +606,38 @@ if TYPE_CHECKING:
     class CreateResponseParams(RunResponseParams, total=False):
         """Asks a model for a response."""
 
-        tools: Sequence[params.Tool] | None
+        tools: Sequence[ToolParams] | None
         """What the model may call."""
+
+    class CountTokensParams(params.CallOptions, total=False):
+        """Asks how many input tokens a request would use, without running it."""
+
+        conversation: str | params.ConversationRef | None
+        """A stored conversation to read from and add to."""
+        text: params.TextOptions | None
+        """The format and length of the answer."""
+        tool_choice: params.ToolChoice | None
+        """Whether a tool must be called, and which."""
+        parallel_tool_calls: bool | None
+        """False limits a turn to one call."""
+        truncation: Literal["auto", "disabled"] | None
+        """With `auto`, input that does not fit loses its oldest items instead of failing."""
+        access_programs: params.AccessPrograms | None
+        """Restricted programs to run under."""
+        model: str | None
+        """The model's id at the vendor."""
+        input: str | Sequence[InputItemParams] | params.History | None
+        """What the model reads: a user's text, or the items of a conversation."""
+        instructions: str | None
+        """The system prompt, for this call alone."""
+        previous_response_id: str | None
+        """Continue from this stored response."""
+        reasoning: params.ReasoningOptions | None
+        """How a reasoning model thinks."""
+        tools: Sequence[ToolParams] | None
+        """What the model may call."""
+        personality: Literal["friendly", "pragmatic"] | str | None
+        """The style preset to count in."""
 
     class CompactResponseParams(params.CallOptions, total=False):
         """Asks for a shorter stand-in for a long conversation."""
@@ -170,7 +656,7 @@ if TYPE_CHECKING:
         """The trade between price and speed."""
         model: str | None
         """The model's id at the vendor."""
-        input: str | Sequence[params.InputItem] | params.History | None
+        input: str | Sequence[InputItemParams] | params.History | None
         """What the model reads: a user's text, or the items of a conversation."""
         instructions: str | None
         """The system prompt, for this call alone."""
@@ -178,8 +664,42 @@ if TYPE_CHECKING:
         """Continue from this stored response."""
         reasoning: params.ReasoningOptions | None
         """How a reasoning model thinks."""
-        tools: Sequence[params.Tool] | None
+        tools: Sequence[ToolParams] | None
         """What the model may call."""
+
+    class CreateConversationParams(params.CallOptions, total=False):
+        """Starts a stored conversation."""
+
+        items: Sequence[InputItemParams] | None
+        """What it opens with."""
+        metadata: params.Metadata | None
+        """Your own labels, kept with it."""
+        safety_identifier: str | None
+        """A hash that stands for your end user in abuse reports."""
+
+    class CreateItemsParams(params.CallOptions, total=False):
+        """Adds to the end of a stored conversation."""
+
+        items: Required[Sequence[InputItemParams]]
+        """What to add, in order."""
+        include: Sequence[params.Include] | None
+        """Optional fields to have in the reply. It travels in the query."""
+
+    class Items(respwire.resources.conversations.Items):
+        def create(self, conversation_id: str, **parameters: Unpack[CreateItemsParams]) -> list[Item]: ...
+
+    class Conversations(respwire.resources.conversations.Conversations):
+        items: Items
+
+        def create(self, **parameters: Unpack[CreateConversationParams]) -> Conversation: ...
+
+    class AsyncItems(respwire.resources.conversations.AsyncItems):
+        async def create(self, conversation_id: str, **parameters: Unpack[CreateItemsParams]) -> list[Item]: ...
+
+    class AsyncConversations(respwire.resources.conversations.AsyncConversations):
+        items: AsyncItems
+
+        async def create(self, **parameters: Unpack[CreateConversationParams]) -> Conversation: ...
 
     class Responses(respwire.resources.responses.Responses):
         def create(self, **parameters: Unpack[CreateResponseParams]) -> Response: ...
@@ -202,11 +722,12 @@ if TYPE_CHECKING:
         def run(
             self,
             *,
-            tools: Sequence[Callable[..., object] | params.Tool],
+            tools: Sequence[Callable[..., object] | ToolParams],
             max_turns: int = 10,
             on_tool_error: Literal["raise", "report"] = "raise",
             **parameters: Unpack[RunResponseParams],
         ) -> Response: ...
+        def count_tokens(self, **parameters: Unpack[CountTokensParams]) -> TokenCount: ...
         def compact(self, **parameters: Unpack[CompactResponseParams]) -> Compaction: ...
 
     class AsyncResponses(respwire.resources.responses.AsyncResponses):
@@ -232,11 +753,12 @@ if TYPE_CHECKING:
         async def run(
             self,
             *,
-            tools: Sequence[Callable[..., object] | params.Tool],
+            tools: Sequence[Callable[..., object] | ToolParams],
             max_turns: int = 10,
             on_tool_error: Literal["raise", "report"] = "raise",
             **parameters: Unpack[RunResponseParams],
         ) -> Response: ...
+        async def count_tokens(self, **parameters: Unpack[CountTokensParams]) -> TokenCount: ...
         async def compact(self, **parameters: Unpack[CompactResponseParams]) -> Compaction: ...
 
 
@@ -249,6 +771,8 @@ class Client(respwire.client.Client):
 
         @cached_property
         def responses(self) -> Responses: ...
+        @cached_property
+        def conversations(self) -> Conversations: ...
 
 
 class AsyncClient(respwire.client.AsyncClient):
@@ -260,3 +784,5 @@ class AsyncClient(respwire.client.AsyncClient):
 
         @cached_property
         def responses(self) -> AsyncResponses: ...
+        @cached_property
+        def conversations(self) -> AsyncConversations: ...

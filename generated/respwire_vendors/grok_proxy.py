@@ -31,6 +31,10 @@ VENDOR = Vendor(
                     "reasoning.summary": "detailed",
                     "include": ["reasoning.encrypted_content"],
                 },
+                "reject": [
+                    "tools[type=code_interpreter].container!=auto",
+                    "tools[type=code_interpreter].container.file_ids",
+                ],
                 "drop": [
                     "background=false",
                     "tools[type=web_search].search_context_size",

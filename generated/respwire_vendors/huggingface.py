@@ -22,7 +22,12 @@ VENDOR = Vendor(
             "auth": {"env": "HF_TOKEN"},
             "headers": {"x-hf-bill-to": "{bill_to}"},
             "responses": {
-                "reject": ["parallel_tool_calls=false", "top_logprobs", "reasoning.effort!=low|medium|high"],
+                "reject": [
+                    "parallel_tool_calls=false",
+                    "top_logprobs",
+                    "reasoning.effort!=low|medium|high",
+                    "input[type=function_call_output].output[*]",
+                ],
                 "drop": ["store", "parallel_tool_calls", "input[type=reasoning]"],
                 "media_types": ["image/*"],
                 "reasoning": {"replay": "none", "include": False},

@@ -31,6 +31,7 @@ VENDOR = Vendor(
             ],
             "responses": {
                 "headers": {"connection": "close"},
+                "drop": ["reasoning.summary", "reasoning.generate_summary", "reasoning.context"],
                 "map": {
                     "text.format": {
                         "json_object": {"type": "json_schema", "name": "object", "schema": {"type": "object"}}
@@ -81,7 +82,13 @@ VENDOR = Vendor(
                 "tool_choice[type=clock]",
                 "tool_choice[type=allowed_tools]",
                 "truncation",
+                "input[type=message].content[type=input_image].file_id",
                 "input[type=message].content[type=input_file]",
+                "input[type=reasoning].summary[type=input_image].file_id",
+                "input[type=reasoning].content[type=input_image].file_id",
+                "input[type=function_call_output].output[type=input_image].file_id",
+                "input[type=custom_tool_call_output].output[type=input_image].file_id",
+                "input[type=agent_message].content[type=input_image].file_id",
                 "previous_response_id",
                 "tools[type=custom]",
                 "tools[type=namespace]",
@@ -132,7 +139,13 @@ VENDOR = Vendor(
                 "tool_choice[type=clock]",
                 "tool_choice[type=allowed_tools]",
                 "truncation",
+                "input[type=message].content[type=input_image].file_id",
                 "input[type=message].content[type=input_file]",
+                "input[type=reasoning].summary[type=input_image].file_id",
+                "input[type=reasoning].content[type=input_image].file_id",
+                "input[type=function_call_output].output[type=input_image].file_id",
+                "input[type=custom_tool_call_output].output[type=input_image].file_id",
+                "input[type=agent_message].content[type=input_image].file_id",
                 "previous_response_id",
                 "tools[type=custom]",
                 "tools[type=namespace]",
@@ -155,7 +168,13 @@ VENDOR = Vendor(
                 "tools[type=video_read]",
             ],
             "CompactResponse": [
+                "input[type=message].content[type=input_image].file_id",
                 "input[type=message].content[type=input_file]",
+                "input[type=reasoning].summary[type=input_image].file_id",
+                "input[type=reasoning].content[type=input_image].file_id",
+                "input[type=function_call_output].output[type=input_image].file_id",
+                "input[type=custom_tool_call_output].output[type=input_image].file_id",
+                "input[type=agent_message].content[type=input_image].file_id",
                 "previous_response_id",
                 "tools[type=custom]",
                 "tools[type=namespace]",
@@ -178,8 +197,24 @@ VENDOR = Vendor(
                 "tools[type=video_read]",
             ],
             "CreateEmbedding": ["dimensions"],
-            "CreateConversation": ["items[type=message].content[type=input_file]"],
-            "CreateItems": ["items[type=message].content[type=input_file]"],
+            "CreateConversation": [
+                "items[type=message].content[type=input_image].file_id",
+                "items[type=message].content[type=input_file]",
+                "items[type=reasoning].summary[type=input_image].file_id",
+                "items[type=reasoning].content[type=input_image].file_id",
+                "items[type=function_call_output].output[type=input_image].file_id",
+                "items[type=custom_tool_call_output].output[type=input_image].file_id",
+                "items[type=agent_message].content[type=input_image].file_id",
+            ],
+            "CreateItems": [
+                "items[type=message].content[type=input_image].file_id",
+                "items[type=message].content[type=input_file]",
+                "items[type=reasoning].summary[type=input_image].file_id",
+                "items[type=reasoning].content[type=input_image].file_id",
+                "items[type=function_call_output].output[type=input_image].file_id",
+                "items[type=custom_tool_call_output].output[type=input_image].file_id",
+                "items[type=agent_message].content[type=input_image].file_id",
+            ],
         },
     },
     module=__name__,
@@ -211,9 +246,21 @@ if TYPE_CHECKING:
     ToolChoiceParams: TypeAlias = Literal["auto", "none", "required"]
     """Leaves calling to the model, forbids it, demands it, or names the tool."""
 
+    class InputImageParams(TypedDict, total=False):
+        """A picture for the model to see."""
+
+        prompt_cache_breakpoint: params.CacheBreakpoint
+        """Cache the prompt up to and including this part."""
+        type: Required[Literal["input_image"]]
+        """Tells this kind of object from others."""
+        image_url: str | None
+        """A web address, or a `data:` URL with the picture in it."""
+        detail: params.ImageDetail | None
+        """How closely to look. Closer costs more tokens."""
+
     InputPartParams: TypeAlias = (
         params.InputText
-        | params.InputImage
+        | InputImageParams
         | params.InputAudio
         | params.InputVideo
         | params.BufferReference
@@ -240,15 +287,112 @@ if TYPE_CHECKING:
         status: params.ItemStatus
         """For an assistant's message, the status that it came with."""
 
+    PartParams: TypeAlias = (
+        params.OutputText
+        | params.Refusal
+        | params.SummaryText
+        | params.ReasoningText
+        | params.TextPart
+        | params.InputText
+        | InputImageParams
+        | params.InputFile
+        | params.InputAudio
+        | params.InputVideo
+        | params.ComputerScreenshot
+        | params.EncryptedPart
+    )
+    """A piece of an item in a reply."""
+
+    class ReasoningParams(TypedDict, total=False):
+        """The model's thinking. Send it back as it came."""
+
+        id: str
+        """The vendor's id for the item."""
+        agent: params.Agent
+        """The agent that made it, if several work."""
+        type: Required[Literal["reasoning"]]
+        """Tells this kind of object from others."""
+        summary: Required[Sequence[PartParams]]
+        """A readable digest, as `summary_text` parts."""
+        content: Sequence[PartParams] | None
+        """The thinking itself, as `reasoning_text` parts, where the vendor shows it."""
+        encrypted_content: str | None
+        """The thinking in a form that only its vendor can read."""
+        status: params.ItemStatus | None
+        """How far it has come."""
+
+    ResultPartParams: TypeAlias = params.InputText | InputImageParams | params.InputFile | params.InputAudio
+    """A piece of a tool's output."""
+
+    class FunctionCallOutputParams(TypedDict, total=False):
+        """What a function returned."""
+
+        id: str
+        """The vendor's id for the item."""
+        agent: params.Agent
+        """The agent that made it, if several work."""
+        call_id: str
+        """Pairs a call with its output."""
+        caller: params.Caller | None
+        """Who made the call."""
+        status: params.ItemStatus | None
+        """How far it has come."""
+        created_by: str
+        """Who made the item."""
+        type: Required[Literal["function_call_output"]]
+        """Tells this kind of object from others."""
+        output: Required[str | Sequence[ResultPartParams]]
+        """A text, or a list of parts."""
+        name: str | None
+        """The function that ran."""
+        namespace: str | None
+        """The namespace that holds it."""
+
+    class CustomToolCallOutputParams(TypedDict, total=False):
+        """What a custom tool returned."""
+
+        id: str
+        """The vendor's id for the item."""
+        agent: params.Agent
+        """The agent that made it, if several work."""
+        call_id: Required[str]
+        """Pairs a call with its output."""
+        caller: params.Caller | None
+        """Who made the call."""
+        status: params.ItemStatus | None
+        """How far it has come."""
+        created_by: str
+        """Who made the item."""
+        type: Required[Literal["custom_tool_call_output"]]
+        """Tells this kind of object from others."""
+        output: Required[str | Sequence[ResultPartParams]]
+        """A text, or a list of parts."""
+
+    class AgentMessageParams(TypedDict, total=False):
+        """What one agent told another."""
+
+        id: str
+        """The vendor's id for the item."""
+        agent: params.Agent
+        """The agent that made it."""
+        type: Required[Literal["agent_message"]]
+        """Tells this kind of object from others."""
+        author: Required[str]
+        """Who wrote."""
+        recipient: Required[str]
+        """Who reads."""
+        content: Required[Sequence[PartParams]]
+        """Its parts, usually encrypted."""
+
     InputItemParams: TypeAlias = (
         InputMessageParams
         | params.ItemReference
         | params.CompactionTrigger
-        | params.Reasoning
+        | ReasoningParams
         | params.FunctionCall
-        | params.FunctionCallOutput
+        | FunctionCallOutputParams
         | params.CustomToolCall
-        | params.CustomToolCallOutput
+        | CustomToolCallOutputParams
         | params.Program
         | params.ProgramOutput
         | params.WebSearchCall
@@ -280,7 +424,7 @@ if TYPE_CHECKING:
         | params.ConfigurationUpdate
         | params.ReasoningDeadline
         | params.CurrentTimeReminder
-        | params.AgentMessage
+        | AgentMessageParams
         | params.MultiAgentCall
         | params.MultiAgentCallOutput
         | respwire_types.Item

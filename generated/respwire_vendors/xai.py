@@ -28,6 +28,10 @@ VENDOR = Vendor(
             ],
             "responses": {
                 "default": {"store": False},
+                "reject": [
+                    "tools[type=code_interpreter].container!=auto",
+                    "tools[type=code_interpreter].container.file_ids",
+                ],
                 "drop": [
                     "background=false",
                     "tools[type=web_search].search_context_size",

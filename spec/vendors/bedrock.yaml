@@ -26,6 +26,8 @@ actions:
             chat:
               rename: {max_tokens: max_completion_tokens}
 
-  # It has no other tiers.
+  # It has no other tools or tiers.
+  - target: $.components.schemas.Tool.oneOf[?!match(@['$ref'], '.*/(Function|Custom|Namespace|WebSearch|Mcp|ToolSearch)Tool')]
+    remove: true
   - target: $.components.schemas.ServiceTier.enum[?@ != 'auto' && @ != 'default']
     remove: true

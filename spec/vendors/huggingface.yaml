@@ -10,10 +10,11 @@ actions:
         auth: {env: HF_TOKEN}
         headers: {x-hf-bill-to: "{bill_to}"}
         responses:
-          reject: # These work on the chat wire only.
+          reject: # The chat wire has fewer limits.
             - parallel_tool_calls=false
             - top_logprobs
             - reasoning.effort!=low|medium|high
+            - input[type=function_call_output].output[*] # A tool's output must be a string.
           drop: [store, parallel_tool_calls, "input[type=reasoning]"] # It has no reasoning input item.
           media_types: [image/*]
           reasoning: {replay: none}

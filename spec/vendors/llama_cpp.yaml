@@ -15,6 +15,7 @@ actions:
           - {code: not_supported_error, kind: bad_request}
         responses:
           headers: &close {connection: close} # It closes after a stream, although it promises to keep the connection.
+          drop: [reasoning.summary, reasoning.generate_summary, reasoning.context] # It reads only the effort.
           map:
             text.format: # JSON mode is ignored, and a schema is enforced.
               json_object: {type: json_schema, name: object, schema: {type: object}}
@@ -46,6 +47,8 @@ actions:
     remove: true
   # It reads no files, and does not shorten vectors.
   - target: $.components.schemas.InputPart.oneOf[?@['$ref'] == '#/components/schemas/InputFile']
+    remove: true
+  - target: $.components.schemas.InputImage.properties.file_id
     remove: true
   - target: $.components.schemas.CreateEmbedding.properties.dimensions
     remove: true

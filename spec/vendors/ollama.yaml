@@ -12,7 +12,7 @@ actions:
         base_url: http://localhost:11434/v1
         auth: {env: OLLAMA_API_KEY, required: false}
         responses:
-          reject: [top_logprobs] # They come on the chat wire only.
+          reject: [top_logprobs, parallel_tool_calls=false] # Log probabilities come on the chat wire only.
           drop: [parallel_tool_calls]
           map:
             input[type=message].role: {developer: system} # A model's template never sees a developer message.
@@ -26,7 +26,8 @@ actions:
             formats: [date, time, date-time, uuid]
         chat:
           schema: *grammar
-          drop: [parallel_tool_calls]
+          reject: [parallel_tool_calls=false] # It cannot hold a turn to one call.
+          drop: [parallel_tool_calls, user]
         embeddings: {max_items: 64, encoding: base64, cuts_long_texts: true}
         models:
           "*cloud": {responses: &unenforced {schema: {mode: none}}, chat: *unenforced}
@@ -45,6 +46,8 @@ actions:
     remove: true
   # It reads no files, and embeds no token ids.
   - target: $.components.schemas.InputPart.oneOf[?@['$ref'] == '#/components/schemas/InputFile']
+    remove: true
+  - target: $.components.schemas.InputImage.properties.file_id
     remove: true
   - target: $.components.schemas.CreateEmbedding.properties.input.anyOf[?@.items && @.items.type != 'string']
     remove: true

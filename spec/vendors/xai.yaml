@@ -13,6 +13,9 @@ actions:
           - {pattern: monthly spending limit, kind: quota} # Comes as 403 or 429, with no code of its own.
         responses:
           default: {store: false} # It stores prompts unless told not to.
+          reject: # It takes no container, so one that would bring files or state is refused.
+            - tools[type=code_interpreter].container!=auto
+            - tools[type=code_interpreter].container.file_ids
           drop: # Each of these is a 400.
             - background=false
             - tools[type=web_search].search_context_size

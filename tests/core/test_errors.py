@@ -85,6 +85,17 @@ def test_each_failure_has_its_kind_and_is_retried_only_if_that_can_help(vendor, 
 
 
 @pytest.mark.parametrize("call", ["create", "stream"])
+def test_a_failure_and_a_filter_can_be_scripted_on_the_chat_wire(vendor, call):
+    vendor.script(
+        Reply.text("Half", status="failed", error={"code": "insufficient_quota", "message": "Spent."}),
+        Reply.text("Half", status="incomplete", incomplete_details={"reason": "content_filter"}),
+    )
+    client = vendor.client(wire="chat")
+    assert failure(client, call).kind == "quota"
+    assert read_all(client)[1].incomplete_details.reason == "content_filter"
+
+
+@pytest.mark.parametrize("call", ["create", "stream"])
 def test_a_failed_response_is_raised_and_carried(vendor, connect, call):
     vendor.script(Reply.items(message("Half"), status="failed", error={"code": "odd", "message": "It broke."}))
     error = failure(connect(), call)

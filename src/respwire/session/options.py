@@ -24,6 +24,7 @@ def take_options(params: dict[str, Any]) -> Options:
     """Remove the call options from `params`, and the parameters that are `None`, which means "not given"."""
     for name in [name for name, value in params.items() if value is None]:
         del params[name]
+    check_model(params.get("model"))
     if _NAMES.isdisjoint(params):
         return NO_OPTIONS
     timeout, session_id, body, headers = (params.pop(name, None) for name in Options.__struct_fields__)
@@ -37,6 +38,11 @@ def take_options(params: dict[str, Any]) -> Options:
         body,
         None if headers is None else checked_headers(headers, "extra_headers"),
     )
+
+
+def check_model(model: object) -> None:
+    if not (model is None or isinstance(model, str)):
+        raise ConfigError(f"model must be a string, not {type(model).__name__}.", param="model")
 
 
 def checked_seconds(seconds: object, option: str) -> float:

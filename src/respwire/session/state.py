@@ -15,7 +15,7 @@ from respwire.reply import Origin
 from respwire.session.address import Address
 from respwire.session.credentials import ApiKey, Credentials
 from respwire.session.headers import checked_headers, filled_headers
-from respwire.session.options import NO_OPTIONS, Options, checked_seconds
+from respwire.session.options import NO_OPTIONS, Options, check_model, checked_seconds
 from respwire.session.pacing import Pacer
 from respwire.session.request import Request, encode_body
 from respwire.settings import Wire
@@ -89,8 +89,7 @@ class Session:
 
     def generation(self, model: str | None) -> Generation:
         """The settings of the wire that this client speaks to a model."""
-        if not isinstance(model, str | None):
-            raise ConfigError(f"model must be a string, not {type(model).__name__}.", param="model")
+        check_model(model)
         settings = self.vendor.settings(model)
         return settings.chat if (self.wire or settings.wire) == "chat" else settings.responses
 

@@ -101,12 +101,17 @@ def _completion(response: Json) -> Json:
             {"id": call["call_id"], "type": "function", "function": {key: call[key] for key in ("name", "arguments")}}
             for call in calls
         ]
-    reason = "length" if response["status"] == "incomplete" else "tool_calls" if calls else "stop"
+    reason = "tool_calls" if calls else "stop"
+    if response["status"] == "incomplete":
+        filtered = response.get("incomplete_details") == {"reason": "content_filter"}
+        reason = "content_filter" if filtered else "length"
     usage = response["usage"] and {
         name.replace("input", "prompt").replace("output", "completion"): count
         for name, count in response["usage"].items()
     }
     choices = [{"index": 0, "message": message, "finish_reason": reason}]
+    if response["status"] == "failed":
+        choices[0] |= {"finish_reason": "error", "error": response.get("error")}
     return {"id": response["id"], "model": response["model"], "choices": choices, "usage": usage}
 
 
@@ -114,13 +119,13 @@ def _chunks(response: Json) -> Iterator[Json | str]:
     completion = _completion(response)
     (choice,) = completion.pop("choices")
     usage = completion.pop("usage")
-    message = choice["message"]
+    message = choice.pop("message")
     deltas = [{"role": message.pop("role")}]
     calls = message.pop("tool_calls", ())
     deltas += [{name: word} for name, text in message.items() for word in _words(text)]
     deltas += [{"tool_calls": [call | {"index": index}]} for index, call in enumerate(calls)]
     for delta in deltas:
         yield completion | {"choices": [{"index": 0, "delta": delta}]}
-    yield completion | {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]}
+    yield completion | {"choices": [choice | {"delta": {}}]}
     yield completion | {"choices": [], "usage": usage}
     yield "[DONE]"

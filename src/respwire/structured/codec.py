@@ -20,6 +20,7 @@ from respwire.structured.translate import WRAPPER, Translation
 from respwire.wire.json import REFUSED, check_depth
 
 _CACHED_TYPES = 256
+_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
 class Unfinished(Misfit):
@@ -52,6 +53,7 @@ class Codec:
         self.wrapped = translation.wrapped
         self.shape = Record({WRAPPER: translation.shape}, [WRAPPER]) if self.wrapped else translation.shape
         self._root = translation.shape
+        self._reshaped = translation.reshaped
         self._load = load
         self._bounds_depth = bounds_depth
 
@@ -59,19 +61,20 @@ class Codec:
         """The value that the model's JSON stands for. Raises `Misfit`."""
         try:
             data = text.encode()
-            if self._load and self._root.plain and not self.wrapped:
-                if not self._bounds_depth:
-                    check_depth(data)
-                try:
-                    return self._load(data)
-                except Misfit:
-                    _untyped(data)  # Broken JSON is the better explanation.
-                    raise
-            value = _untyped(data)
+            # Most answers need nothing undone, and go to the loader as they are.
+            load = self._load if self._root.plain or not (self._reshaped or b"null" in data) else None
+            if self.wrapped or not (load and self._bounds_depth):
+                check_depth(data)
             if self.wrapped:
-                if type(value) is not dict or WRAPPER not in value:
-                    raise Misfit(f"expected an object with the field `{WRAPPER}`")
-                value = value[WRAPPER]
+                data = _unwrapped(data)
+            if load:
+                try:
+                    return load(data)
+                except Misfit:
+                    check_depth(data)
+                    msgspec.json.decode(data)  # Broken JSON is the better explanation.
+                    raise
+            value = msgspec.json.decode(data)
             if not self._root.plain:
                 value = self._root.read(value)
             return self._load(msgspec.json.encode(value)) if self._load else value
@@ -82,9 +85,11 @@ class Codec:
             raise Misfit(f"it is nested too deeply (the limit is {MAX_DEPTH} levels)") from None
 
 
-def _untyped(data: bytes) -> Any:
-    check_depth(data)
-    return msgspec.json.decode(data)
+def _unwrapped(data: bytes) -> bytes:
+    try:
+        return bytes(_FIELDS.decode(data)[WRAPPER])
+    except (msgspec.ValidationError, KeyError):
+        raise Misfit(f"expected an object with the field `{WRAPPER}`") from None
 
 
 def codec_for(target: Any, dialect: Dialect) -> Codec:

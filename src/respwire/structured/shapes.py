@@ -103,9 +103,8 @@ class Record(Shape):
     def read(self, value: Any) -> Any:
         if type(value) is not dict:
             raise Misfit(f"expected object, got {kind_of(value)}")
-        for name in self.required:
-            if name not in value:
-                raise Misfit("it is missing", [name])
+        if not value.keys() >= self.required:
+            raise Misfit("it is missing", [next(name for name in self.required if name not in value)])
         if self._closed and not value.keys() <= self.fields.keys():
             raise Misfit("there is no such field", [min(value.keys() - self.fields.keys())])
         for name in self.absent_if_null:

@@ -43,6 +43,8 @@ class Translation:
         self._unions: list[tuple[Choice, str]] = []
         self.names: set[str] = set()
         """The names of all properties."""
+        self.reshaped = False
+        """Whether a map or a tuple is sent in another form."""
         # The root is written out even if it is defined too: some servers cannot follow a reference to `#`.
         root = self._flat(source, path)
         self.wrapped = "properties" not in root or kinds(root) != ["object"] or bool(branches(root))
@@ -68,8 +70,9 @@ class Translation:
         if "allOf" in node or ("$ref" in node and any(keyword in node for keyword in _STRUCTURE)):
             node = self._flat(node, path)
         schema, shape = self._structure(node, path, depth)
-        enforceable = "type" in schema and not isinstance(shape, Entries | Positions)
-        if extra := constraints(node, self._dialect, enforceable=enforceable):
+        reshaped = isinstance(shape, Entries | Positions)
+        self.reshaped |= reshaped
+        if extra := constraints(node, self._dialect, enforceable="type" in schema and not reshaped):
             schema = ({"anyOf": [schema]} if "$ref" in schema else schema) | extra
         return schema, Link(shape, node[BUILD]) if self._build and BUILD in node else shape
 

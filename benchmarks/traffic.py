@@ -27,7 +27,7 @@ class Reply(NamedTuple):
 def history(items: int) -> list[Json]:
     """Turns of a question, a call, its output and an answer."""
     sentence = "The quick brown fox jumps over the lazy dog. "
-    turns = [
+    turns: list[list[Json]] = [
         [
             {"role": "user", "content": [{"type": "input_text", "text": sentence * 3}]},
             {"type": "function_call", "call_id": f"call_{turn}", "name": "look_up", "arguments": '{"city": "Lima"}'},

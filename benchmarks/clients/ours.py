@@ -1,6 +1,5 @@
-from respwire_vendors.openai import AsyncClient, Client
-
 from benchmarks.clients import EMBEDDING_MODEL, KEY, MODEL
+from respwire_vendors.openai import AsyncClient, Client
 
 
 class Sync:

@@ -105,10 +105,11 @@ class _LoopConnection(Connection):
         return cast("int", link.transport.get_extra_info("socket").fileno())
 
     async def _connect(self) -> None:
+        loop, link = asyncio.get_running_loop(), partial(_Link, self._buffer)
+        # Racing a name's addresses gets past a dead IPv6 route. Other loops, such as uvloop, refuse the option.
+        racing: dict[str, Any] = {"happy_eyeballs_delay": 0.25} if isinstance(loop, asyncio.BaseEventLoop) else {}
         async with asyncio.timeout(CONNECT_SECONDS):
-            _, self._link = await asyncio.get_running_loop().create_connection(
-                partial(_Link, self._buffer), self._host, self._port, ssl=self._tls, happy_eyeballs_delay=0.25
-            )
+            _, self._link = await loop.create_connection(link, self._host, self._port, ssl=self._tls, **racing)
 
     def _write(self, data: bytes) -> None:
         assert self._link

@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/ready
 
+# Tests and benchmarks start many processes, and each would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint test-live test-slow generate drift bench lock
 
 demo: $(READY)  ## A real model answers on this machine. For a paid one: make demo VENDOR=openai MODEL=gpt-5

@@ -47,7 +47,7 @@ def test_the_manuals_example(both_ways, connect, vendor):
     assert generated.json == {"model": "acme-mini", "input": "Hi", "store": False, "token_limit": 9, "lane": "slow"}
 
 
-def test_the_designs_example(both_ways, corpus, connect, vendor, monkeypatch):
+def test_the_acme_example(both_ways, corpus, connect, vendor, monkeypatch):
     monkeypatch.setenv("ACME_API_KEY", "acme-key")
     vendor.otherwise = Reply.text("ok", usage={"input_tokens": 1, "cost": 0.5})
     given = [user([{"type": "input_text", "text": "Hi"}]), user([IMAGE])]

@@ -67,6 +67,7 @@ VENDOR = Vendor(
                 },
             },
             "embeddings": {"max_items": 2048, "max_tokens": 300000, "encoding": "base64"},
+            "trace_name": "azure.ai.openai",
             "base_url": "https://{resource}.openai.azure.com/openai/v1",
         },
         "models": {

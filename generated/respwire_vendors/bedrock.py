@@ -18,6 +18,7 @@ VENDOR = Vendor(
         "title": "Amazon Bedrock",
         "evidence": "recordings",
         "settings": {
+            "trace_name": "aws.bedrock",
             "base_url": "https://bedrock-mantle.{region}.api.aws/v1",
             "auth": {"env": "AWS_BEARER_TOKEN_BEDROCK"},
             "variables": {"region": {"env": "AWS_REGION"}},

@@ -18,6 +18,7 @@ VENDOR = Vendor(
         "title": "ChatGPT Codex backend",
         "evidence": "recordings",
         "settings": {
+            "trace_name": "openai",
             "base_url": "https://chatgpt.com/backend-api/codex",
             "variables": {"originator": {"default": "respwire"}},
             "headers": {

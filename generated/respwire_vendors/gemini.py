@@ -18,6 +18,7 @@ VENDOR = Vendor(
         "title": "Google Gemini",
         "evidence": "recordings",
         "settings": {
+            "trace_name": "gcp.gemini",
             "base_url": "https://generativelanguage.googleapis.com/v1beta/openai",
             "auth": {"env": "GEMINI_API_KEY"},
             "wire": "chat",

@@ -20,6 +20,7 @@ VENDOR = Vendor(
         "title": "Grok CLI proxy",
         "evidence": "docs",
         "settings": {
+            "trace_name": "x_ai",
             "auth": {"env": None},
             "errors": [
                 {"status": 400, "pattern": "model not found", "kind": "not_found"},

@@ -18,6 +18,7 @@ VENDOR = Vendor(
         "title": "Mistral",
         "evidence": "recordings",
         "settings": {
+            "trace_name": "mistral_ai",
             "base_url": "https://api.mistral.ai/v1",
             "auth": {"env": "MISTRAL_API_KEY"},
             "wire": "chat",

@@ -20,6 +20,7 @@ VENDOR = Vendor(
         "title": "xAI",
         "evidence": "recordings",
         "settings": {
+            "trace_name": "x_ai",
             "base_url": "https://api.x.ai/v1",
             "auth": {"env": "XAI_API_KEY"},
             "errors": [

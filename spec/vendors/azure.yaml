@@ -6,6 +6,7 @@ actions:
       x-vendor:
         extends: openai
         evidence: recordings
+        trace_name: azure.ai.openai
         notes: >-
           `model` is the deployment's name. Give the `resource` variable, or a `base_url` that ends in `/openai/v1`.
         base_url: https://{resource}.openai.azure.com/openai/v1

@@ -5,6 +5,7 @@ actions:
     update:
       x-vendor:
         evidence: recordings
+        trace_name: aws.bedrock
         notes: >-
           The Mantle endpoint, with a Bedrock API key. Variables: `region` (or `AWS_REGION`), `project`.
           For the runtime endpoint, pass its `base_url`.

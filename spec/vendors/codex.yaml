@@ -5,6 +5,7 @@ actions:
     update:
       x-vendor:
         evidence: recordings
+        trace_name: openai
         notes: >-
           Pass the OAuth token, or a function that gives one, as `api_key`. Variables: `account_id`, `originator`.
           `max_output_tokens` is not sent, so it does not bound the answer.

@@ -5,6 +5,7 @@ actions:
     update:
       x-vendor:
         evidence: recordings
+        trace_name: gcp.gemini
         notes: Chat wire only.
         base_url: https://generativelanguage.googleapis.com/v1beta/openai
         auth: {env: GEMINI_API_KEY}

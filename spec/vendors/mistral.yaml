@@ -5,6 +5,7 @@ actions:
     update:
       x-vendor:
         evidence: recordings
+        trace_name: mistral_ai
         notes: Chat wire only.
         base_url: https://api.mistral.ai/v1
         auth: {env: MISTRAL_API_KEY}

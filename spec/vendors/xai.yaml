@@ -5,6 +5,7 @@ actions:
     update:
       x-vendor:
         evidence: recordings
+        trace_name: x_ai
         notes: Strict schemas cannot be recursive. OAuth tokens work only with `grok_proxy`.
         base_url: https://api.x.ai/v1
         auth: {env: XAI_API_KEY}

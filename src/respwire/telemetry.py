@@ -28,7 +28,7 @@ _REQUEST_ATTRIBUTES = {
 _FINISH_REASONS = {"max_output_tokens": "length", "content_filter": "content_filter"}
 
 
-def start_span(vendor_id: str, request: Request) -> Span | None:
+def start_span(provider_name: str, request: Request) -> Span | None:
     """The call's span, if anything records spans."""
     # A program that traces has imported the API. Importing it for the others would only slow their start.
     trace = sys.modules.get("opentelemetry.trace")
@@ -37,20 +37,20 @@ def start_span(vendor_id: str, request: Request) -> Span | None:
     provider = trace.get_tracer_provider()
     if isinstance(provider, trace.ProxyTracerProvider | trace.NoOpTracerProvider):
         return None
-    return Span(trace, vendor_id, request)
+    return Span(trace, provider_name, request)
 
 
 class Span:
     """One call, from its first attempt to its last event."""
 
-    def __init__(self, trace: Any, vendor_id: str, request: Request) -> None:
+    def __init__(self, trace: Any, provider_name: str, request: Request) -> None:
         operation = "embeddings" if isinstance(request.endpoint, EmbeddingsEndpoint) else "chat"
         url = urlsplit(request.url)
         self._trace = trace
         self._captures = operation == "chat" and os.environ.get(_CAPTURE_VARIABLE, "").lower() in ("true", "span_only")
         attributes: dict[str, Any] = {
             "gen_ai.operation.name": operation,
-            "gen_ai.provider.name": vendor_id,
+            "gen_ai.provider.name": provider_name,
             "gen_ai.request.model": request.model,
             "gen_ai.request.stream": True if request.body.get("stream") else None,
             "server.address": url.hostname,

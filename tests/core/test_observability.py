@@ -8,6 +8,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 import respwire
+import respwire_vendors
 from respwire.testing import Reply
 from tests.core.events import ASK, read_all
 
@@ -59,6 +60,12 @@ def test_text_is_recorded_when_asked(vendor, spans, monkeypatch, wire):
     asked, answered = (json.loads(span.attributes[f"gen_ai.{side}.messages"]) for side in ("input", "output"))
     assert asked == [{"role": "user", "parts": [{"type": "text", "content": ASK["input"]}]}]
     assert answered[0]["parts"] == [{"type": "text", "content": "At nine."}]
+
+
+def test_a_vendor_goes_by_its_name_in_the_conventions(vendor, spans):
+    vendor.script("ok")
+    vendor.client(vendor=respwire_vendors.load("xai")).responses.create(**ASK)
+    assert spans()[0].attributes["gen_ai.provider.name"] == "x_ai"
 
 
 def test_a_failure_is_recorded_by_its_kind_alone(vendor, connect, spans):

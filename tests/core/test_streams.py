@@ -83,6 +83,14 @@ BLANK = {"arguments": ""}
         pytest.param([done(OBAN), done(MULL, 1)], id="never opened"),
         pytest.param(
             [
+                added(OBAN | BLANK | {"name": ""}),
+                OBAN | {"type": "response.function_call_arguments.done"},
+                done(MULL, 1),
+            ],
+            id="named only at the end",
+        ),
+        pytest.param(
+            [
                 added(OBAN | BLANK, None),
                 added(MULL | BLANK, None),
                 arguments('{"b"', item_id="f2"),

@@ -41,7 +41,7 @@ class Attempts:
         self._key: str | None = None
         self._status: int | None = None
         self._headers: dict[str, str] = {}
-        self._span = start_span(session.vendor.id, request)
+        self._span = start_span(self._settings.trace_name or session.vendor.id, request)
 
     async def send(self) -> Exchange:
         """Make one attempt, up to the reply's headers. Any status but success raises."""

@@ -48,6 +48,8 @@ class ModelSettings(Group, frozen=True):
 class Settings(ModelSettings, frozen=True):
     """All of a vendor's settings. Those added here are read once, when a client is made."""
 
+    trace_name: str | None = None
+    """The vendor's name in OpenTelemetry's conventions, if that is not its id."""
     base_url_env: str | None = None
     """An environment variable that replaces the address when it is set."""
     variables: dict[str, Variable] = {}

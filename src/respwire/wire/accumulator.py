@@ -35,6 +35,8 @@ class Accumulator:
         text.ended = True
         if whole := getattr(event, place.field):
             text.pieces[:] = [whole]
+        if name := getattr(event, "name", None):  # Some servers name a call only here.
+            self._draft_of(place, event).item["name"] = name
 
     def add_part(self, event: Any, part: Json, *, ended: bool) -> None:
         if place := BY_PART.get(string(part, "type")):

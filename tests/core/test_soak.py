@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import multiprocessing
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
@@ -115,7 +116,7 @@ def sockets_to(base_url):
 
 
 def test_soak(base_url, mode):
-    outcomes, memory = Counter(), []
+    outcomes, memory, blocks = Counter(), [], []
     with asyncio.Runner() as runner, ThreadPoolExecutor(THREADS) as threads:
         if mode == "sync":
             client = respwire.Client(base_url=base_url)
@@ -128,6 +129,7 @@ def test_soak(base_url, mode):
             else:
                 outcomes.update(runner.run(on_tasks(client, numbers)))
             gc.collect()
+            blocks.append(sys.getallocatedblocks())  # Shows a leak even where earlier tests left the process room.
             memory.append(psutil.Process().memory_info().rss / 2**20)
         idle = sockets_to(base_url)
         client.close() if mode == "sync" else runner.run(client.close())
@@ -136,6 +138,7 @@ def test_soak(base_url, mode):
     faulted = CALLS - outcomes["none", "right"]
     sizes = [round(size, 1) for size in memory]
     print(f"\n{mode}: {faulted} faulted, {idle} idle sockets, {left_open} after close, MiB {sizes}")
-    assert set(outcomes) == set(OUTCOMES.items()) and outcomes.total() == CALLS
+    # A call with a short time-out is refused at once if it meets the pause after another call's 429.
+    assert set(outcomes) - {("silent", "rate_limit")} == set(OUTCOMES.items()) and outcomes.total() == CALLS
     assert idle <= (THREADS if mode == "sync" else TASKS) and left_open == 0
-    assert memory[-1] - memory[0] < 8
+    assert memory[-1] - memory[0] < 8 and blocks[-1] - blocks[0] < CALLS / 2

@@ -20,6 +20,7 @@ from respwire.settings.paths import Edits, parse_path, refusal
 T = TypeVar("T")
 
 _CACHED_MODELS = 256
+_CHAT_NAMES = {"messages": "input", "response_format": "text"}
 
 
 class Vendor:
@@ -120,10 +121,11 @@ def _check_names(params: Mapping[str, Any], accepted: Mapping[str, Any], prefix:
     for name, value in params.items():
         if name not in accepted:
             known = [prefix + other for other in accepted] + ([] if prefix else [*CALL_OPTIONS])
+            given = f"{prefix}{name}"
             raise ConfigError(
-                f"Unknown parameter '{prefix}{name}'.{suggest(f'{prefix}{name}', known)}"
+                f"Unknown parameter '{given}'.{suggest(_CHAT_NAMES.get(given, given), known)}"
                 " To send a field that the vendor's overlay lacks, use extra_body.",
-                param=f"{prefix}{name}",
+                param=given,
             )
         if accepted[name] and isinstance(value, dict):
             _check_names(value, accepted[name], f"{prefix}{name}.")

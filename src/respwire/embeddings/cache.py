@@ -35,7 +35,7 @@ class Cache:
         self._digest = _hash(json.dumps(identity, sort_keys=True))
         self._lock = Lock()
         with self._guarded():
-            self._db = sqlite3.connect(self._path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
 
     def prepare(self) -> None:
         """Set up a new file, or check that an old one is ours."""

@@ -21,7 +21,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS), metavar="ROW", help=", ".join(ROWS))
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS), metavar="PEER", help=", ".join(PEERS))
-    parser.add_argument("--seconds", type=float, default=2, help="how long each measurement repeats its work")
+    parser.add_argument("--seconds", type=float, default=0.2, help="how long each turn repeats its work")
     parser.add_argument("--write", action="store_true", help="put the tables and the chart into docs/performance.md")
     options = parser.parse_args()
 
@@ -29,10 +29,9 @@ def main() -> None:
     results: Results = {}
     with serving() as server:
         for row in options.rows:
-            for peer in options.peers:
-                figures = results[row, peer] = run(PEERS[peer], ROWS[row], server, options.seconds)
-                if figures:
-                    print(f"{row}, {peer}: {figures['seconds'] * 1000:.2f} ms", file=sys.stderr)
+            found = run([PEERS[name] for name in options.peers], ROWS[row], server, options.seconds)
+            results |= {(row, name): figures for name, figures in found.items()}
+            print(f"{row}:", *(f"{name} {found[name]['seconds'] * 1000:.3f} ms;" for name in found), file=sys.stderr)
     text = f"{tables(results, used)}\n\nMeasured on {platform.system()} {platform.machine()}, {os.cpu_count()} cores.\n"
     print(text)
     if options.write:

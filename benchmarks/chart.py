@@ -4,7 +4,7 @@ from benchmarks.peers import PEERS
 from benchmarks.report import Results, ratio
 from benchmarks.rows import ROWS
 
-_COLOURS = {"respwire": "#0969da", "fast": "#54aeff", "bare": "#c4ccd4", "sdk": "#6e7781"}
+_COLOURS = {"sync": "#0a3069", "async": "#0969da", "fast": "#80ccff", "bare": "#c4ccd4", "sdk": "#6e7781"}
 _FONT = 'font-family="sans-serif" font-size="13"'
 _WIDTH, _LABELS, _SDK_BAR, _BAR, _GAP, _TOP = 820, 270, 420, 13, 14, 64
 
@@ -13,7 +13,7 @@ def chart(results: Results) -> str:
     """An SVG image."""
     shapes = ['<text x="12" y="22" font-weight="bold">Client cost, as a share of the official SDK\'s</text>']
     for place, (name, colour) in enumerate(_COLOURS.items()):
-        x = 12 + 180 * place
+        x = 12 + 165 * place
         shapes.append(f'<rect x="{x}" y="34" width="12" height="12" fill="{colour}"/>')
         shapes.append(f'<text x="{x + 18}" y="45">{PEERS[name].title.replace("`", "")}</text>')
     y = _TOP

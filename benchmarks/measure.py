@@ -1,4 +1,7 @@
-"""Measures one client on one row, in a process of its own: `measure MODULE CLASS ROW URL SECONDS`. Prints JSON."""
+"""Measures one client on one row, in a process of its own: `measure MODULE CLASS ROW URL`.
+
+Each line of its input asks for a turn of so many seconds, whose figures it prints as a line of JSON.
+"""
 
 import asyncio
 import inspect
@@ -7,6 +10,7 @@ import os
 import resource
 import sys
 import time
+import traceback
 from collections.abc import Callable
 from importlib import import_module
 from statistics import quantiles
@@ -15,10 +19,10 @@ from typing import Any
 from benchmarks.rows import ROWS, Row
 from benchmarks.traffic import sent_at
 
-_FEWEST_ROUNDS = 3
+Work = Callable[[Callable[[str], Any]], list[Any]]
 
 
-def _work(client_class: Any, url: str, row: Row) -> Callable[[Callable[[str], Any]], list[Any]]:
+def _work(client_class: Any, url: str, row: Row) -> Work:
     """A function that does the row's work once, and gives each request's result. A stream's deltas go through `see`."""
     unbound = getattr(client_class, row.method)
     if not (inspect.iscoroutinefunction(unbound) or inspect.isasyncgenfunction(unbound)):
@@ -45,30 +49,39 @@ def _work(client_class: Any, url: str, row: Row) -> Callable[[Callable[[str], An
     return lambda see: loop.run_until_complete(many(see))
 
 
-def measure(client_class: Any, row: Row, url: str, seconds: float) -> dict[str, float]:
-    work = _work(client_class, url, row)
-    for result in work(len):  # This round also warms up.
-        if len(result) != row.size:
-            raise SystemExit(f"The result has length {len(result)}, not {row.size}.")
-    rounds, end, start = 0, time.monotonic() + seconds, time.process_time()
-    while rounds < _FEWEST_ROUNDS or time.monotonic() < end:
+def _cpu_seconds() -> float:
+    """Of all threads, and of the commands that this process has run."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def _turn(work: Work, row: Row, seconds: float) -> dict[str, float]:
+    # This round also warms up, and opens the connections again that expired during the others' turns.
+    results = work((lambda delta: time.monotonic() - sent_at(delta)) if row.paced else len)
+    if wrong := {len(result) for result in results} - {row.size}:
+        raise ValueError(f"The result has length {wrong.pop()}, not {row.size}.")
+    figures = {}
+    if row.paced:
+        percentiles = quantiles([delay for stream in results for delay in stream], n=100, method="inclusive")
+        figures = {"median_delay": percentiles[49], "p99_delay": percentiles[98]}
+    del results
+    rounds, end, start = 0, time.monotonic() + seconds, _cpu_seconds()
+    while not rounds or time.monotonic() < end:
         work(len)
         rounds += 1
-    figures = {"seconds": (time.process_time() - start) / rounds}
-    figures["peak_bytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
-    if row.paced:
-        streams = work(lambda delta: time.monotonic() - sent_at(delta))
-        percentiles = quantiles([delay for stream in streams for delay in stream], n=100, method="inclusive")
-        figures |= {"median_delay": percentiles[49], "p99_delay": percentiles[98]}
-    return figures
+    spent = _cpu_seconds() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return figures | {"seconds": spent / rounds, "peak_bytes": peak}
 
 
-def main(module: str, name: str, row: str, url: str, seconds: str) -> None:
-    client_class = getattr(import_module(f"benchmarks.clients.{module}"), name)
-    able = hasattr(client_class, ROWS[row].method)
-    print(json.dumps(measure(client_class, ROWS[row], url, float(seconds)) if able else {}), flush=True)
+def main(module: str, name: str, row_name: str, url: str) -> None:
+    client_class, row = getattr(import_module(f"benchmarks.clients.{module}"), name), ROWS[row_name]
+    work = _work(client_class, url, row) if hasattr(client_class, row.method) else None
+    print(json.dumps(bool(work)), flush=True)
+    try:
+        for seconds in sys.stdin if work else ():
+            print(json.dumps(_turn(work, row, float(seconds))), flush=True)
+    except Exception:
+        traceback.print_exc()
     os._exit(0)  # Each client has its own way to close, and closing is not measured.
 
 

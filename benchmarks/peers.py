@@ -14,7 +14,8 @@ from scripts.local_servers.cache import once
 ROOT = Path(__file__).parent.parent
 
 _PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-_OURS = (*_PROJECT["dependencies"], *_PROJECT["optional-dependencies"]["fast"])
+_OPTIONAL = _PROJECT["optional-dependencies"]
+_OURS = (*_PROJECT["dependencies"], *_OPTIONAL["fast"])
 _SDK = "openai[aiohttp]==3.77.0"
 
 
@@ -28,6 +29,7 @@ class Environment:
 
 MAIN = Environment("main", (*_OURS, _SDK))
 NEWER = Environment("python-3.14", (*_OURS, _SDK, "openresponses-client==0.0.2"), python="3.14")
+_EXTRAS = Environment("extras", (*_OURS, *_OPTIONAL["codegen"], *_OPTIONAL["websocket"], _SDK))
 
 
 @dataclass(frozen=True)
@@ -40,31 +42,41 @@ class Peer:
     module: str
     """In `benchmarks.clients`."""
     alone: str = "Sync"
-    concurrent: str = "Async"
+    concurrent: str | None = "Async"
     """The module's classes for one request at a time, and for many."""
+    tables: tuple[str, ...] = ("main",)
 
-    def client(self, row: Row) -> str:
+    def client(self, row: Row) -> str | None:
+        """The class that does the row's work, if this peer takes part."""
+        if row.table not in self.tables:
+            return None
         return self.concurrent if row.concurrency > 1 else self.alone
 
 
 _STACK = ("httpx", "httptools", "msgspec")
+_AIOHTTP = ("httpx-aiohttp", "aiohttp")
 _LITELLM = Environment("litellm", ("litellm==1.115.1", "numpy"))
 _PYDANTIC_AI = Environment("pydantic-ai", ("pydantic-ai-slim[openai]==2.85.0", "numpy"))
+_BOTH, _FEATURES = ("main", "scaling"), ("features",)
 
 PEERS = {
     peer.name: peer
     for peer in (
-        Peer("respwire", "respwire", MAIN, _STACK, "ours"),
-        Peer("fast", "respwire, `fast=True`", MAIN, ("httpx-aiohttp", "aiohttp"), "ours", "Fast", "Fast"),
+        Peer("sync", "`Client`", MAIN, _STACK, "ours", "Sync", None),
+        Peer("async", "`AsyncClient`", MAIN, _STACK, "ours", "Async", tables=_BOTH),
+        Peer("fast", "`fast=True`", MAIN, _AIOHTTP, "ours", "Fast", "Fast", _BOTH),
         Peer("sdk", "Official SDK", MAIN, ("openai",), "official"),
         Peer("sdk-aiohttp", "SDK with aiohttp", MAIN, ("openai", "aiohttp"), "official", "Aiohttp", "Aiohttp"),
         Peer("litellm", "LiteLLM", _LITELLM, ("litellm",), "lite"),
         Peer("pydantic-ai", "pydantic-ai", _PYDANTIC_AI, ("pydantic-ai-slim",), "pydantic_agents", "Async"),
-        Peer("bare", "Bare httpx + msgspec", MAIN, ("httpx", "msgspec"), "bare"),
-        Peer("respwire-3.14", "respwire", NEWER, _STACK, "ours"),
-        Peer("fast-3.14", "respwire, `fast=True`", NEWER, ("httpx-aiohttp", "aiohttp"), "ours", "Fast", "Fast"),
+        Peer("bare", "Bare httpx + msgspec", MAIN, ("httpx", "msgspec"), "bare", tables=_BOTH),
+        Peer("sync-3.14", "`Client`", NEWER, _STACK, "ours", "Sync", None),
+        Peer("async-3.14", "`AsyncClient`", NEWER, _STACK, "ours", "Async"),
+        Peer("fast-3.14", "`fast=True`", NEWER, _AIOHTTP, "ours", "Fast", "Fast"),
         Peer("sdk-3.14", "Official SDK", NEWER, ("openai",), "official"),
         Peer("openresponses", "openresponses-client", NEWER, ("openresponses-client",), "open_responses", "Async"),
+        Peer("features", "respwire", _EXTRAS, ("pydantic", "websockets"), "our_features", tables=_FEATURES),
+        Peer("sdk-features", "Official SDK", _EXTRAS, ("openai",), "official_features", tables=_FEATURES),
     )
 }
 

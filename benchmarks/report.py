@@ -10,6 +10,16 @@ Results = dict[tuple[str, str], Figures]
 """By the names of a row and a peer."""
 
 _ABSENT = "n/a"
+_OURS = ("sync", "async", "fast")
+_RIVALS = {
+    "sdk": "",
+    "sdk-aiohttp": "",
+    "litellm": "",
+    "pydantic-ai": "",
+    "sdk-3.14": "-3.14",
+    "openresponses": "-3.14",
+}
+"""Each with the suffix of our own clients on the same Python."""
 
 
 def ratio(results: Results, row: Row, peer: str, to: str = "sdk") -> float | None:
@@ -22,7 +32,7 @@ def tables(results: Results, versions: dict[str, dict[str, str]]) -> str:
     rows = [row for row in ROWS.values() if any(name == row.name for name, _ in results)]
     peers = [PEERS[name] for name in versions]
     newer = [peer for peer in peers if peer.environment is NEWER]
-    usual = [peer for peer in peers if peer not in newer]
+    usual = [peer for peer in peers if peer not in newer and "main" in peer.tables]
     main = [row for row in rows if row.table == "main"]
     warm = [row for row in main if not row.cold]
     scaling = [row for row in rows if row.table == "scaling"]
@@ -31,6 +41,7 @@ def tables(results: Results, versions: dict[str, dict[str, str]]) -> str:
         def cells(row: Row) -> list[str]:
             return [cell(row, found) if (found := results.get((row.name, peer.name))) else _ABSENT for peer in peers]
 
+        peers = [peer for peer in peers if any((row.name, peer.name) in results for row in rows)]
         return _table([peer.title for peer in peers], [[row.title, *cells(row)] for row in rows])
 
     def time(row: Row, figures: Figures) -> str:
@@ -38,6 +49,7 @@ def tables(results: Results, versions: dict[str, dict[str, str]]) -> str:
 
     sections = {
         "Times less than the official SDK": _ratios(results, main) if "sdk" in versions else "",
+        "Times less than the fastest peer": _against_the_fastest(results, main),
         "CPU time in ms (wall time for process start)": grid(main, usual, time),
         "The same on Python 3.14": grid(main, newer, time),
         "CPU time for each stream in ms, as concurrency grows": grid(
@@ -51,23 +63,50 @@ def tables(results: Results, versions: dict[str, dict[str, str]]) -> str:
         "Peak memory of the process in MiB": grid(
             warm, usual, lambda row, figures: f"{figures['peak_bytes'] / 2**20:.0f}"
         ),
-        "Versions": _table(
-            ["Runs on"],
-            [[peer.title, ", ".join(map(" ".join, versions[peer.name].items()))] for peer in peers],
-        ),
+        "CPU time of the other features in ms, and at ten times the size": _features(results),
+        "Versions": _versions(versions),
     }
     return "\n\n".join(f"### {title}\n\n{table}" for title, table in sections.items() if table)
 
 
 def _ratios(results: Results, rows: list[Row]) -> str:
-    def times(value: float | None) -> str:
-        return _ABSENT if value is None else f"{value:.1f}"
-
-    lines = []
+    names, lines = (*_OURS, "bare"), []
     for row in rows:
         target = f"{row.target or _ABSENT}" + (f" ({row.fast_target} with `fast=True`)" if row.fast_target else "")
-        lines.append([row.title, *(times(ratio(results, row, peer)) for peer in ("respwire", "fast", "bare")), target])
-    return _table([*(PEERS[name].title for name in ("respwire", "fast", "bare")), "Target"], lines)
+        lines.append([row.title, *(_times(ratio(results, row, name)) for name in names), target])
+    return _table([*(PEERS[name].title for name in names), "Target"], lines)
+
+
+def _against_the_fastest(results: Results, rows: list[Row]) -> str:
+    lines = []
+    for row in rows:
+        leads = {rival: ratio(results, row, f"async{python}", rival) for rival, python in _RIVALS.items()}
+        if rival := min(filter(leads.get, leads), key=leads.get, default=None):
+            ratios = [ratio(results, row, name + _RIVALS[rival], rival) for name in _OURS]
+            lines.append([row.title, *map(_times, ratios), PEERS[rival].title])
+    return _table([*(PEERS[name].title for name in _OURS), "That peer"], lines)
+
+
+def _features(results: Results) -> str:
+    rows, lines = [row for row in ROWS.values() if row.table == "features"], []
+    for pair in zip(rows[::2], rows[1::2], strict=True):
+        usual, larger = (results.get((row.name, "features"), {}).get("seconds") for row in pair)
+        if usual and larger:
+            sdk = [_times(ratio(results, row, "features", "sdk-features")) for row in pair]
+            lines.append([pair[0].title, _milliseconds(usual), _milliseconds(larger), _times(larger / usual), *sdk])
+    return _table(["Usual", "Tenfold", "Growth", "Times less than the SDK", "The same, tenfold"], lines)
+
+
+def _versions(versions: dict[str, dict[str, str]]) -> str:
+    by_python: dict[str, set[str]] = {}
+    for found in versions.values():
+        python, *packages = map(" ".join, found.items())
+        by_python.setdefault(python, set()).update(packages)
+    return _table(["Packages"], [[python, ", ".join(sorted(packages))] for python, packages in by_python.items()])
+
+
+def _times(value: float | None) -> str:
+    return _ABSENT if value is None else f"{value:.1f}"
 
 
 def _table(columns: list[str], lines: list[list[str]]) -> str:

@@ -6,23 +6,25 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from statistics import median
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from benchmarks.peers import ROOT, Peer, interpreter
 from benchmarks.rows import Row
 
 Figures = dict[str, float]
-"""`seconds`, and where they apply `peak_bytes`, `median_delay` and `p99_delay`. Empty if the client cannot do it."""
+"""`seconds`, and where they apply `peak_bytes`, `median_delay` and `p99_delay`."""
 
-_STARTS = 7
 _OPEN_FILES = 8192
-_LONGEST_RUN = 600
 
+# Nothing else is passed on, so all clients keep their bytecode and none meets a proxy.
 _VARIABLES = {
+    "RESPWIRE_CORPUS": os.environ.get("RESPWIRE_CORPUS", ""),
     "PATH": os.environ.get("PATH", ""),
-    "PYTHONPATH": os.pathsep.join(str(ROOT / folder) for folder in ("src", "generated", ".")),
+    "PYTHONPATH": os.pathsep.join(str(ROOT / folder) for folder in ("src", "generated", "codegen", ".")),
     "OPENBLAS_NUM_THREADS": "1",  # Its idle threads spin, which would count as the client's CPU time.
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",  # Or else LiteLLM downloads its prices on import.
 }
@@ -39,30 +41,54 @@ def serving() -> Iterator[str]:
         yield f"http://127.0.0.1:{int(server.stdout.readline())}"
 
 
-def run(peer: Peer, row: Row, server: str, seconds: float) -> Figures:
-    client, url = (peer.module, peer.client(row)), f"{server}/{row.reply}/v1"
-    if not row.cold:
-        figures: Figures = json.loads(_python(peer, "-m", "benchmarks.measure", *client, row.name, url, str(seconds)))
-        return figures
-    times = []
-    for _ in range(_STARTS + 1):  # The first start compiles the modules.
-        start = time.monotonic()
-        answer = _python(peer, "-m", "benchmarks.first_reply", *client, url)
-        times.append(time.monotonic() - start)
-        if len(answer) != row.size:
-            raise SystemExit(f"{peer.name} gave a wrong answer: {answer!r}")
-    return {"seconds": median(times[1:])}
+def run(peers: list[Peer], row: Row, server: str, seconds: float) -> dict[str, Figures]:
+    """The best figures of each peer that can do the row. They take turns, so a slow spell of the machine hits all."""
+    url = f"{server}/{row.reply}/{row.size}/v1"
+    clients = {peer: (peer.module, name) for peer in peers if (name := peer.client(row))}
+    turns: dict[str, Callable[[], Figures]]
+    with ExitStack() as stack:
+        if row.cold:
+            turns = {peer.name: partial(_start, peer, row, *client, url) for peer, client in clients.items()}
+        else:
+            scratch = stack.enter_context(TemporaryDirectory())
+            processes = {
+                peer.name: stack.enter_context(
+                    _python(peer, "-m", "benchmarks.measure", *client, row.name, url, TMPDIR=scratch)
+                )
+                for peer, client in clients.items()
+            }
+            turns = {name: partial(_turn, process, seconds) for name, process in processes.items() if _answer(process)}
+        taken = [{name: turn() for name, turn in turns.items()} for _ in range(row.turns)]
+    return {name: {key: min(each[name][key] for each in taken) for key in taken[0][name]} for name in turns}
 
 
 def versions(peer: Peer) -> dict[str, str]:
     """Of the peer's Python and its packages."""
     code = "import sys, importlib.metadata as m; print(sys.version.split()[0], *map(m.version, sys.argv[1:]))"
-    return dict(zip(("Python", *peer.packages), _python(peer, "-c", code, *peer.packages).split(), strict=True))
+    found, _ = _python(peer, "-c", code, *peer.packages).communicate()
+    return dict(zip(("Python", *peer.packages), found.split(), strict=True))
 
 
-def _python(peer: Peer, *arguments: str) -> str:
-    command = [str(interpreter(peer.environment)), *arguments]
-    done = subprocess.run(command, env=_VARIABLES, cwd=ROOT, capture_output=True, text=True, timeout=_LONGEST_RUN)
-    if done.returncode:
-        raise SystemExit(f"{peer.name} failed:\n{done.stderr}")
-    return done.stdout.splitlines()[-1]
+def _start(peer: Peer, row: Row, *arguments: str) -> Figures:
+    start = time.monotonic()
+    answer, _ = _python(peer, "-m", "benchmarks.first_reply", *arguments).communicate()
+    if len(answer.strip()) != row.size:
+        raise SystemExit(f"{peer.name} gave a wrong answer: {answer!r}")
+    return {"seconds": time.monotonic() - start}
+
+
+def _turn(process: subprocess.Popen[str], seconds: float) -> Any:
+    print(seconds, file=process.stdin, flush=True)
+    return _answer(process)
+
+
+def _answer(process: subprocess.Popen[str]) -> Any:
+    assert process.stdout
+    if not (line := process.stdout.readline()):
+        raise SystemExit(f"This failed: {process.args!r}")
+    return json.loads(line)
+
+
+def _python(peer: Peer, *arguments: str, **variables: str) -> subprocess.Popen[str]:
+    command, pipe = [str(interpreter(peer.environment)), *arguments], subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, env=_VARIABLES | variables, cwd=ROOT, text=True)

@@ -3,13 +3,17 @@
 import asyncio
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from typing import cast
 
 import httptools
+from websockets import Frame, Opcode, Request, ServerProtocol
 
-from benchmarks.traffic import REPLIES
+from benchmarks import feature_traffic, traffic
 
 PACE_SECONDS = 0.001
+
+_REPLIES = traffic.REPLIES | feature_traffic.REPLIES
 
 _HEAD = (
     b"HTTP/1.1 200 OK\r\nContent-Type: %b\r\nTransfer-Encoding: chunked\r\nDate: Thu, 01 Oct 2026 00:00:00 GMT\r\n"
@@ -22,35 +26,52 @@ class _Connection(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast("asyncio.Transport", transport)
         self._parser = httptools.HttpRequestParser(self)
+        self._socket: ServerProtocol | None = None
 
     def data_received(self, data: bytes) -> None:
-        self._parser.feed_data(data)
+        if data.startswith(b"GET /"):
+            self._socket = ServerProtocol()
+        if self._socket:
+            self._answer_on_socket(self._socket, data)
+        else:
+            self._parser.feed_data(data)
 
     def on_message_begin(self) -> None:
-        self._path = self._body = b""
+        self._path, self._body = "", bytearray()
 
     def on_url(self, url: bytes) -> None:
-        self._path += url
+        self._path += url.decode()
 
     def on_body(self, body: bytes) -> None:
         self._body += body
 
     def on_message_complete(self) -> None:
-        reply = REPLIES[self._path.split(b"/")[1].decode()](self._body)
-        head = _HEAD % reply.content_type.encode()
+        reply = self._reply(self._body)
         chunks = (b"%x\r\n%b\r\n" % (len(piece), piece) for piece in reply.pieces)
-        if reply.paced:
-            self._transport.write(head)
-            self._send_next(chunks)
-        else:
-            self._transport.write(b"".join([head, *chunks, b"0\r\n\r\n"]))
+        self._send(chain([_HEAD % reply.content_type.encode()], chunks, [b"0\r\n\r\n"]), reply.paced)
 
-    def _send_next(self, chunks: Iterator[bytes]) -> None:
-        if not self._transport.is_closing():
-            chunk = next(chunks, None)
-            self._transport.write(chunk or b"0\r\n\r\n")
-            if chunk:
-                asyncio.get_running_loop().call_later(PACE_SECONDS, self._send_next, chunks)
+    def _reply(self, request: bytes) -> traffic.Reply:
+        _, name, size, *_ = self._path.split("/")
+        return _REPLIES[name](request, int(size))
+
+    def _answer_on_socket(self, socket: ServerProtocol, data: bytes) -> None:
+        socket.receive_data(data)
+        for event in socket.events_received():
+            if isinstance(event, Request):
+                self._path = event.path
+                socket.send_response(socket.accept(event))
+            elif event.opcode is Opcode.TEXT:
+                reply = self._reply(event.data)
+                messages = (Frame(Opcode.TEXT, piece.partition(b"data: ")[2].strip()) for piece in reply.pieces)
+                self._send((message.serialize(mask=False) for message in messages), reply.paced)
+        self._transport.write(b"".join(socket.data_to_send()))
+
+    def _send(self, chunks: Iterator[bytes], paced: bool) -> None:
+        if not paced:
+            self._transport.write(b"".join(chunks))
+        elif not self._transport.is_closing() and (chunk := next(chunks, None)):
+            self._transport.write(chunk)
+            asyncio.get_running_loop().call_later(PACE_SECONDS, self._send, chunks, paced)
 
 
 async def _serve() -> None:

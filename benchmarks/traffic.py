@@ -14,6 +14,8 @@ Json = dict[str, Any]
 QUESTION = "What is the capital of Peru?"
 ANSWER = "The capital of Peru is Lima."
 
+SSE = "text/event-stream"
+
 _STAMP = "#" * 16
 
 
@@ -24,6 +26,7 @@ class Reply(NamedTuple):
     paced: bool = False
 
 
+@cache
 def history(items: int) -> list[Json]:
     """Turns of a question, a call, its output and an answer."""
     sentence = "The quick brown fox jumps over the lazy dog. "
@@ -32,13 +35,14 @@ def history(items: int) -> list[Json]:
             {"role": "user", "content": [{"type": "input_text", "text": sentence * 3}]},
             {"type": "function_call", "call_id": f"call_{turn}", "name": "look_up", "arguments": '{"city": "Lima"}'},
             {"type": "function_call_output", "call_id": f"call_{turn}", "output": sentence * 4},
-            _message(sentence * 5) | {"id": f"msg_{turn}"},
+            message(sentence * 5) | {"id": f"msg_{turn}"},
         ]
         for turn in range(items // 4)
     ]
     return [item for turn in turns for item in turn]
 
 
+@cache
 def texts(count: int) -> list[str]:
     return [f"Paragraph {number} of a long report on the rivers of Peru." for number in range(count)]
 
@@ -48,7 +52,7 @@ def sent_at(delta: str) -> float:
     return float(delta)
 
 
-def _message(text: str) -> Json:
+def message(text: str) -> Json:
     return {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [_part(text)]}
 
 
@@ -56,7 +60,7 @@ def _part(text: str) -> Json:
     return {"type": "output_text", "text": text, "annotations": [], "logprobs": []}
 
 
-def _response(text: str | None) -> Json:
+def response(text: str | None) -> Json:
     usage = {
         "input_tokens": 14,
         "input_tokens_details": {"cached_tokens": 0},
@@ -72,7 +76,7 @@ def _response(text: str | None) -> Json:
         "completed_at": 1790000001 if text else None,
         "status": "completed" if text else "in_progress",
         "model": "gpt-5",
-        "output": [_message(text)] if text else [],
+        "output": [message(text)] if text else [],
         "usage": usage if text else None,
         "background": False,
         "parallel_tool_calls": True,
@@ -91,23 +95,23 @@ def _response(text: str | None) -> Json:
 
 
 @cache
-def _frames(deltas: int, delta: str) -> list[bytes]:
-    text = delta.replace("#", "0") * deltas
+def frames(deltas: tuple[str, ...]) -> list[bytes]:
+    text = "".join(deltas).replace("#", "0")
     place = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
     events: list[tuple[str, Json]] = [
-        ("created", {"response": _response(None)}),
-        ("in_progress", {"response": _response(None)}),
-        ("output_item.added", {"output_index": 0, "item": _message("") | {"status": "in_progress", "content": []}}),
+        ("created", {"response": response(None)}),
+        ("in_progress", {"response": response(None)}),
+        ("output_item.added", {"output_index": 0, "item": message("") | {"status": "in_progress", "content": []}}),
         ("content_part.added", place | {"part": _part("")}),
-        *[("output_text.delta", place | {"delta": delta, "logprobs": [], "obfuscation": "k3JxQ9"})] * deltas,
+        *[("output_text.delta", place | {"delta": delta, "logprobs": [], "obfuscation": "k3JxQ9"}) for delta in deltas],
         ("output_text.done", place | {"text": text, "logprobs": []}),
         ("content_part.done", place | {"part": _part(text)}),
-        ("output_item.done", {"output_index": 0, "item": _message(text)}),
-        ("completed", {"response": _response(text)}),
+        ("output_item.done", {"output_index": 0, "item": message(text)}),
+        ("completed", {"response": response(text)}),
     ]
     return [
         b"event: response.%b\ndata: %b\n\n"
-        % (name.encode(), _encode({"type": f"response.{name}", "sequence_number": number} | fields))
+        % (name.encode(), encode({"type": f"response.{name}", "sequence_number": number} | fields))
         for number, (name, fields) in enumerate(events)
     ]
 
@@ -120,22 +124,27 @@ def _stamped(frames: list[bytes]) -> Iterator[bytes]:
 @cache
 def _vectors(count: int, dimensions: int, packed: bool) -> bytes:
     random = Random(0)
-    rows = [array("f", [random.gauss(0, 0.03) for _ in range(dimensions)]) for _ in range(count)]
+    rows = [array("f", [random.gauss(0, 0.03) for _ in range(dimensions)])] * count
     written = [base64.b64encode(row).decode() if packed else [round(value, 9) for value in row] for row in rows]
     data = [{"object": "embedding", "index": index, "embedding": row} for index, row in enumerate(written)]
     usage = {"prompt_tokens": 12 * count, "total_tokens": 12 * count}
-    return _encode({"object": "list", "model": "text-embedding-3-small", "data": data, "usage": usage})
+    return encode({"object": "list", "model": "text-embedding-3-small", "data": data, "usage": usage})
 
 
-def _encode(document: Json) -> bytes:
+def encode(document: Json) -> bytes:
     return json.dumps(document, separators=(",", ":")).encode()
 
 
-REPLIES: dict[str, Callable[[bytes], Reply]] = {
-    "answer": lambda request: Reply("application/json", [_encode(_response(ANSWER))]),
-    "short": lambda request: Reply("text/event-stream", _frames(60, " word")),
-    "long": lambda request: Reply("text/event-stream", _frames(1500, " word")),
-    "paced": lambda request: Reply("text/event-stream", _stamped(_frames(300, _STAMP)), paced=True),
-    "vectors": lambda request: Reply("application/json", [_vectors(400, 1536, b"base64" in request)]),
+def whole(document: Json) -> Reply:
+    return Reply("application/json", [encode(document)])
+
+
+REPLIES: dict[str, Callable[[bytes, int], Reply]] = {
+    "answer": lambda request, size: whole(response(ANSWER)),
+    "deltas": lambda request, size: Reply(SSE, frames((" word",) * size)),
+    "paced": lambda request, size: Reply(SSE, _stamped(frames((_STAMP,) * size)), paced=True),
+    "vectors": lambda request, size: Reply(
+        "application/json", [_vectors(len(json.loads(request)["input"]), 1536, b"base64" in request)]
+    ),
 }
-"""From a request's body to its reply. A client picks one with the first segment of its base URL's path."""
+"""From a request's body and a size to the reply. A client picks both with the first segments of its base URL's path."""

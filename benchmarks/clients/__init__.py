@@ -5,6 +5,8 @@ A module has classes that take a base URL. Their methods, which may be async, ar
 - `call(input)` gives the answer's text;
 - `stream(input)` iterates the text deltas;
 - `embed(texts)` gives a float32 array. numpy is imported there, so that it does not count towards process start.
+
+The methods of the two modules of features take a size, and give something of that length.
 """
 
 KEY = "benchmark-key"

@@ -9,7 +9,7 @@ import msgspec
 
 from respwire.errors import ConfigError
 from respwire.history import content, saved
-from respwire.history.pairing import Pairing, PendingCall, find_call
+from respwire.history.pairing import Pairing, PendingCall
 from respwire.history.selection import LeftOut, Selection, Target
 from respwire.history.turn import Item, Turn, is_from_model, kind
 from respwire.reply import Compaction, Origin, Response
@@ -64,7 +64,7 @@ class History:
 
     def add_tool_output(self, call_id: str, output: Any) -> None:
         """Answer a call with a string, an attachment, a list of strings and attachments, or a value sent as JSON."""
-        index = find_call(self._pairing.unanswered, call_id)
+        index = self._pairing.find(call_id) if isinstance(call_id, str) else None
         if index is None:
             waiting = ", ".join(repr(call.call_id) for call in self.pending_calls) or "none"
             raise ConfigError(f"No call with the id {call_id!r} is waiting for an output (waiting: {waiting}).")
@@ -76,7 +76,7 @@ class History:
         if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
             raise ConfigError(f"Expected a list of input items, not {type(items).__name__}; for text, use add_user().")
         given = [content.input_item(item) for item in items]
-        self._pairing = self._pairing.after(Turn(given))
+        self._pair(Turn(given))
         for from_model, run in groupby(given, is_from_model):
             turn = Turn(list(run))
             last = self._turns[-1] if self._turns else None
@@ -152,14 +152,22 @@ class History:
 
     def __copy__(self) -> Self:
         twin = type(self).__new__(type(self))
-        vars(twin).update(vars(self), _turns=self._turns.copy(), _rejected=self._rejected.copy())
+        vars(twin).update(
+            vars(self), _turns=self._turns.copy(), _pairing=self._pairing.copy(), _rejected=self._rejected.copy()
+        )
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_json, (self.to_json(),)
 
+    def _pair(self, turn: Turn) -> None:
+        # Several items are tried on a copy, so that a refusal leaves none of them behind.
+        pairing = self._pairing.copy() if len(turn.items) > 1 else self._pairing
+        pairing.add(turn)
+        self._pairing = pairing
+
     def _append(self, turn: Turn) -> None:
-        self._pairing = self._pairing.after(turn)
+        self._pair(turn)
         if turn.after_rejection:
             # Without this, every later request would be refused once, and would lose the newer reasoning too.
             self._rejected[turn.origin] = self._pairing.count - len(turn.items)

@@ -1,5 +1,7 @@
 """Pairs tool calls with their outputs. A call id can repeat, so items are told apart by their index."""
 
+from copy import copy
+
 import msgspec
 
 from respwire.errors import ConfigError
@@ -21,46 +23,62 @@ class PendingCall(msgspec.Struct, frozen=True):
         return f"PendingCall(call_id={self.call_id!r}, name={self.name!r})"
 
 
-class Pairing(msgspec.Struct, frozen=True):
+class Pairing(msgspec.Struct):
     """Where the calls of a history stand."""
 
     count: int = 0
     """The number of items seen."""
     unanswered: dict[int, Item] = {}
     """The calls that can still take an output, by index."""
-    cut: frozenset[int] = frozenset()
+    cut: set[int] = set()
     """The items that were cut off, and the outputs given to them."""
-    unfinished: frozenset[int] = frozenset()
-    """The calls of unfinished replies, which the caller is free to leave unanswered."""
+    unfinished: set[int] = set()
+    """The unanswered calls of unfinished replies, which the caller is free to leave so."""
+    waiting: dict[str, tuple[int, ...]] = {}
+    """The indexes of `unanswered`, by call id."""
 
-    def after(self, turn: Turn) -> "Pairing":
-        """The state once the turn is added. Refuses an output that no call is waiting for."""
-        unanswered, cut, unfinished = dict(self.unanswered), self.cut, self.unfinished
+    def copy(self) -> "Pairing":
+        return Pairing(*map(copy, msgspec.structs.astuple(self)))
+
+    def add(self, turn: Turn) -> None:
+        """Take in a turn. Refuses an output that no call is waiting for, and keeps the items before it."""
         if turn.origin is not None:
             # The model has moved on, and may use their ids again.
-            unanswered = {index: call for index, call in unanswered.items() if index not in unfinished}
-            cut = self.unsendable if len(unanswered) < len(self.unanswered) else cut
+            self.cut |= self.unfinished
+            for index in list(self.unfinished):
+                self._settle(index)
         for index, item in enumerate(turn.items, self.count):
             if not turn.finished and is_cut_off(item):
-                cut |= {index}
+                self.cut.add(index)
             if kind(item) in CALLS:
-                unanswered[index] = item
+                self.unanswered[index] = item
+                self.waiting[_id_of(item)] = (*self.waiting.get(_id_of(item), ()), index)
                 if not turn.finished:
-                    unfinished |= {index}
+                    self.unfinished.add(index)
             elif kind(item) in OUTPUTS:
-                answered = find_call(unanswered, item.get("call_id"))
+                answered = self.find(_id_of(item))
                 if answered is not None:
-                    del unanswered[answered]
-                    if answered in cut:
-                        cut |= {index}
+                    self._settle(answered)
+                    if answered in self.cut:
+                        self.cut.add(index)
                 elif turn.origin is None:
                     raise ConfigError(f"No call with the id {item.get('call_id')!r} is waiting for an output.")
-        return Pairing(self.count + len(turn.items), unanswered, cut, unfinished)
+        self.count += len(turn.items)
+
+    def find(self, call_id: str) -> int | None:
+        """The index of the first call that waits under this id."""
+        return self.waiting.get(call_id, (None,))[0]
+
+    def _settle(self, index: int) -> None:
+        self.unfinished.discard(index)
+        call_id = _id_of(self.unanswered.pop(index))
+        if others := tuple(other for other in self.waiting.pop(call_id) if other != index):
+            self.waiting[call_id] = others
 
     @property
     def unsendable(self) -> frozenset[int]:
         """The items that a vendor would refuse because their reply was unfinished."""
-        return self.cut | self.unfinished.intersection(self.unanswered)
+        return frozenset(self.cut | self.unfinished)
 
     @property
     def pending(self) -> list[PendingCall]:
@@ -82,6 +100,5 @@ class Pairing(msgspec.Struct, frozen=True):
             raise ConfigError(f"The history has calls with no output: {', '.join(missing)}; use add_tool_output().")
 
 
-def find_call(unanswered: dict[int, Item], call_id: object) -> int | None:
-    """The index of the first call that waits under this id."""
-    return next((index for index, call in unanswered.items() if call.get("call_id") == call_id), None)
+def _id_of(item: Item) -> str:
+    return str(item.get("call_id"))

@@ -26,7 +26,9 @@ class Call:
             self.id = self.given_id = piece.id
         if piece.name and piece.name != self.name:
             self.name += piece.name
-        self._extras.update((name, value) for name, value in piece.source.items() if value and name not in CALL_FIELDS)
+        for name, value in piece.source.items():
+            if value and name not in CALL_FIELDS:
+                self._extras[name] = value
         if self.is_restated_by(piece):
             repeated = piece.arguments == self.arguments.text()
             self.arguments = Arguments(piece.arguments)

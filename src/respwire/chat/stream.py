@@ -3,8 +3,8 @@
 from typing import Any
 
 from respwire.chat.calls import Calls
-from respwire.chat.chunk import plain_text
-from respwire.chat.content import REASONING_FIELDS, read_annotations, read_calls, read_logprobs, read_pieces
+from respwire.chat.chunk import usual_piece
+from respwire.chat.content import REASONING_FIELDS, CallPiece, read_annotations, read_calls, read_logprobs, read_pieces
 from respwire.chat.echo import opaque_fields
 from respwire.chat.events import EventWriter
 from respwire.chat.merge import merge_deltas
@@ -36,7 +36,12 @@ class ChatStream:
 
     def feed(self, frame: bytes) -> list[Json]:
         """The events for one SSE data payload."""
-        if (plain := plain_text(frame)) and (events := self._writer.extend(*plain)):
+        piece = usual_piece(frame)
+        if isinstance(piece, CallPiece):
+            if self._started:
+                self._add_to_call(piece)
+                return self._writer.take()
+        elif piece and (events := self._writer.extend(*piece)):
             return events
         if frame == b"[DONE]":
             return self._done()
@@ -121,11 +126,14 @@ class ChatStream:
             self._reasoning_field = self._reasoning_field or piece.field
             writer.add_text(piece, logprobs)
         for call_piece in read_calls(delta):
-            call = self._calls.owner(call_piece)
-            writer.open_call(call)
-            writer.add_arguments(call, call.add(call_piece))
+            self._add_to_call(call_piece)
         if rest := {name: value for name, value in delta.items() if value and name not in _TRANSLATED}:
             self._untranslated.append(rest)
+
+    def _add_to_call(self, piece: CallPiece) -> None:
+        call = self._calls.owner(piece)
+        self._writer.open_call(call)
+        self._writer.add_arguments(call, call.add(piece))
 
 
 def _update(fields: Json, newer: Json) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from io import BytesIO
 from typing import TypeVar
 
 from respwire.calls.attempts import Attempts
@@ -46,13 +47,12 @@ async def fetch(
 
 
 async def _whole_body(exchange: Exchange) -> bytes:
-    chunks, size = [], 0
+    body = BytesIO()  # Unlike a list of chunks to join, it never holds the body twice.
     try:
         while chunk := await exchange.read():
-            chunks.append(chunk)
-            size += len(chunk)
-            if size > MAX_REPLY_BYTES:
+            body.write(chunk)
+            if body.tell() > MAX_REPLY_BYTES:
                 raise too_large("The reply", MAX_REPLY_BYTES)
     finally:
         await exchange.close()
-    return b"".join(chunks)
+    return body.getvalue()

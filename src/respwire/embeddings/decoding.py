@@ -1,6 +1,7 @@
 """Reads a reply's vectors into an array, and refuses a reply that could put a wrong vector on a text."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import msgspec
@@ -90,10 +91,9 @@ def _in_order(rows: list[Row], positions: Sequence[int]) -> dict[int, msgspec.Ra
 
 def _values(embedding: msgspec.Raw, position: int, encoding: object) -> NDArray[Any] | list[float]:
     try:
-        values: str | list[float] = _decode_values(embedding)
-        if isinstance(values, list):
-            return values
-        packed = pybase64.b64decode(values, validate=True)
+        packed = _unpacked(embedding)
+        if isinstance(packed, list):
+            return packed
     except (*REFUSED, ValueError) as error:
         raise _fault(position, "finite numbers or base64", f"something else: {error}") from None
     if encoding == "base64_int8":
@@ -103,6 +103,15 @@ def _values(embedding: msgspec.Raw, position: int, encoding: object) -> NDArray[
     if len(packed) % 4:
         raise _fault(position, "4 bytes for each value", f"{len(packed)} bytes")
     return np.frombuffer(packed, "<f8" if _is_float64(packed) else "<f4")
+
+
+def _unpacked(embedding: msgspec.Raw) -> bytes | list[float]:
+    written = memoryview(embedding)
+    if written[0] == ord('"'):
+        with suppress(ValueError):  # Without escapes, the JSON between the quotes is the base64 itself.
+            return pybase64.b64decode(written[1:-1], validate=True)
+    values: str | list[float] = _decode_values(embedding)
+    return values if isinstance(values, list) else pybase64.b64decode(values, validate=True)
 
 
 def _is_float64(packed: bytes) -> bool:

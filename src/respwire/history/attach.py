@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import base64
 import functools
 import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, cast
+
+import pybase64
 
 from respwire.errors import ConfigError
 from respwire.history.media import media_type_of, suffix_of
@@ -91,7 +92,7 @@ class _Upload:
             raise ConfigError(
                 f"The attachment is over the limit of {round(limit / 2**20)} MiB; give a URL or a `file_id` instead."
             )
-        return f"data:{self.media_type};base64,{base64.b64encode(self.data).decode()}"
+        return f"data:{self.media_type};base64,{pybase64.b64encode_as_string(self.data)}"
 
 
 def _reference(source: Source | None, file_id: str | None, url_field: str) -> dict[str, str] | None:
@@ -130,6 +131,6 @@ def _read(path: Path) -> bytes:
 
 def _decode(text: str) -> bytes:
     try:
-        return base64.b64decode(text)
+        return pybase64.b64decode(text)
     except ValueError:
         raise ConfigError("The data URL does not hold valid base64.") from None

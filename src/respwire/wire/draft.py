@@ -75,6 +75,8 @@ def string(item: Any, field: str) -> str:
 
 def filled(last_word: Any, earlier: Any) -> Any:
     """`last_word`, with what is absent or empty in it taken from `earlier`."""
+    if last_word == earlier:
+        return last_word
     if isinstance(last_word, dict) and isinstance(earlier, dict):
         if last_word.get("type") not in (None, earlier.get("type")):
             return last_word

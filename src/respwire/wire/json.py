@@ -1,6 +1,7 @@
 """Untyped JSON, read as leniently as real servers need and no deeper than the limit."""
 
 import json
+import re
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any
@@ -13,18 +14,31 @@ from respwire.limits import MAX_DEPTH
 REFUSED = (msgspec.MsgspecError, UnicodeError)
 """What msgspec raises for JSON or values that it does not take."""
 
+_AS_SQUARE = bytes.maketrans(b"{}", b"[]")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-_STEP = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
+_STEP = dict(zip(b"[]", (1, -1), strict=True))
+_BLOCK = MAX_DEPTH // 2
+_SURROGATE = re.compile(rb"\\u[dD]")
 
 
 def check_depth(data: bytes) -> None:
     """Refuse JSON that is nested past the limit, before a recursive decoder meets it."""
-    if len(data) <= 2 * MAX_DEPTH or data.count(b"{") + data.count(b"[") <= MAX_DEPTH:
+    if len(data) <= 2 * MAX_DEPTH:
         return
-    structure = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+    structure = data.translate(_AS_SQUARE, _NOT_STRUCTURE)
+    if structure.count(b"[") <= MAX_DEPTH:
+        return
+    if ord("\\") in data:
+        structure = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_AS_SQUARE, _NOT_STRUCTURE)
     brackets = b"".join(structure.replace(b'""', b"").split(b'"')[::2])
-    if any(map(MAX_DEPTH.__lt__, accumulate(map(_STEP.__getitem__, brackets)))):
-        raise ProtocolError(f"The reply is nested deeper than the limit of {MAX_DEPTH} levels.")
+    depth = 0
+    for start in range(0, len(brackets), _BLOCK):
+        block = brackets[start : start + _BLOCK]
+        opened = block.count(b"[")
+        # Only a block that could pass the limit is walked.
+        if depth + opened > MAX_DEPTH and depth + max(accumulate(map(_STEP.__getitem__, block))) > MAX_DEPTH:
+            raise ProtocolError(f"The reply is nested deeper than the limit of {MAX_DEPTH} levels.")
+        depth += 2 * opened - len(block)
 
 
 def loads(data: bytes) -> Any:
@@ -52,7 +66,7 @@ def load_object(data: bytes) -> dict[str, Any]:
     document = loads(data)
     if not isinstance(document, dict):
         raise ProtocolError("The reply is JSON, but not an object.")
-    return mend(document) if b"\\ud" in data or b"\\uD" in data else document
+    return mend(document) if _SURROGATE.search(data) else document
 
 
 def mend(value: Any) -> Any:

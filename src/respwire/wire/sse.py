@@ -2,6 +2,8 @@
 
 from respwire.limits import MAX_EVENT_BYTES, too_large
 
+_CR, _LF = b"\r\n"  # `in` finds a number among bytes several times faster than it finds bytes.
+
 
 class FrameSplitter:
     """Is fed bytes, and returns the frames that they finish: the lines up to a blank one, joined by LF."""
@@ -14,7 +16,7 @@ class FrameSplitter:
         self._after_cr = False
 
     def feed(self, chunk: bytes) -> list[bytes]:
-        if self._after_cr or b"\r" in chunk:
+        if self._after_cr or _CR in chunk:
             chunk = self._with_lf(chunk)
         if held := self._held:
             # Only a chunk that ends a frame is joined to what is held, so that a huge frame takes linear time.
@@ -52,9 +54,9 @@ class FrameSplitter:
 
 def data_of(frame: bytes) -> bytes:
     """A frame's data, without the white space around it. Empty for comments and heartbeats."""
-    before, _, last = frame.rpartition(b"\n")
-    if last.startswith(b"data:") and b"data:" not in before:
-        return last[5:].strip()
+    before, field, value = frame.partition(b"data:")
+    if field and _LF not in value and (not before or before[-1] == _LF):
+        return value.strip()
     return b"\n".join(_values(frame, b"data:")).strip()
 
 

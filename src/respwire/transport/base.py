@@ -65,7 +65,7 @@ class Transport(ABC):
             target = self._parse(url)
         except (httpx.InvalidURL, UnicodeError) as error:
             raise ConfigError("base_url and the path do not make a valid URL.") from error
-        headers = headers | {"accept-encoding": ACCEPTED_ENCODINGS}
+        headers = {name.lower(): value for name, value in headers.items()} | {"accept-encoding": ACCEPTED_ENCODINGS}
         scope.join(self._lifetime)
         for _ in range(self.max_redirects + 1):
             scope.check()
@@ -92,9 +92,23 @@ class Transport(ABC):
         # The scope ends each wait. These later limits only free a thread that was left waiting in httpx.
         late = scope.seconds + 1 if not self.asynchronous else None
         timeout = {"connect": CONNECT_SECONDS, "read": late, "write": late, "pool": late}
-        build = httpx.Request if self._http_client is None else self._http_client.build_request
-        address = url if self._http_client is None else str(url)
-        return build(method, address, headers=headers, content=body, extensions={"scope": scope, "timeout": timeout})
+        # A request can ask to be the last of its connection, and the server need not say so again.
+        last = headers.get("connection", "").lower() == "close"
+        extensions = {"scope": scope, "timeout": timeout, "last": last}
+        if self._http_client is not None:
+            request: httpx.Request = self._http_client.build_request(
+                method, str(url), headers=headers, content=body, extensions=extensions
+            )
+            return request
+        # Given a stream, httpx adds no headers. Its way of adding these two costs a tenth of a small call.
+        headers = {"host": url.netloc.decode()} | headers
+        if body or method == "POST":
+            headers["content-length"] = str(len(body or b""))
+        request = httpx.Request(
+            method, url, headers=headers, stream=httpx.ByteStream(body or b""), extensions=extensions
+        )
+        request.read()
+        return request
 
     async def _exchange(self, request: httpx.Request, scope: Scope) -> Exchange:
         connections = await self._connections()

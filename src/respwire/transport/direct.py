@@ -5,9 +5,9 @@ It stands in for httpcore's, which spends several times as much on each event as
 
 from __future__ import annotations
 
+import selectors
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable
-from selectors import EVENT_READ, DefaultSelector
 from ssl import SSLContext
 
 import httptools
@@ -18,10 +18,8 @@ from respwire.transport.scope import Scope
 
 MAX_HEADER_BYTES = 2**20
 
-
-def asks_to_close(request: httpx.Request) -> bool:
-    """Whether this is the last request of its connection. The server need not say so again."""
-    return bool(request.headers.get("connection", "").lower() == "close")
+# One look at one socket is one system call with poll, and four with the default selector. Windows has only select.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class Reply:
@@ -102,7 +100,7 @@ class Connection(httpx.AsyncBaseTransport, ABC):
             if reply.error:
                 raise reply.error
             await self.receive()
-        if asks_to_close(request):
+        if request.extensions["last"]:
             reply.keep_alive = False
         return httpx.Response(reply.status, headers=reply.fields, stream=_Body(self))
 
@@ -110,8 +108,8 @@ class Connection(httpx.AsyncBaseTransport, ABC):
         """Whether it is open with nothing to read. A server that closed it while it lay idle makes it readable."""
         if (descriptor := self._idle_descriptor()) is None:
             return False
-        with DefaultSelector() as selector:
-            selector.register(descriptor, EVENT_READ)
+        with _Selector() as selector:
+            selector.register(descriptor, selectors.EVENT_READ)
             return not selector.select(0)
 
     @abstractmethod

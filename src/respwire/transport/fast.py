@@ -9,7 +9,6 @@ import httpx
 from aiohttp import ClientError
 from httpx_aiohttp.transport import AiohttpResponseStream, AiohttpTransport
 
-from respwire.transport.direct import asks_to_close
 from respwire.transport.stack import IDLE_SECONDS
 
 
@@ -22,7 +21,7 @@ class FastTransport(httpx.AsyncBaseTransport):
         )
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        response = await (self._closing if asks_to_close(request) else self._keeping).handle_async_request(request)
+        response = await (self._closing if request.extensions["last"] else self._keeping).handle_async_request(request)
         response.stream = _Body(cast("AiohttpResponseStream", response.stream)._aiohttp_response)
         return response
 
@@ -37,13 +36,18 @@ class _Body(AiohttpResponseStream):
 
     async def __anext__(self) -> bytes:
         content = self._aiohttp_response.content
+        if len(buffered := content._buffer) > 1:
+            # aiohttp keeps each HTTP chunk apart, and spends about as much on taking one out as we do on its event.
+            joined = b"".join(buffered)
+            buffered.clear()
+            buffered.append(joined)
         try:
             chunk = await content.readany()
         except (ClientError, OSError):
             # aiohttp reports a drop ahead of the bytes that came before it, which can be the whole reply.
-            if not (chunk := b"".join(content._buffer)):
+            if not (chunk := b"".join(buffered)):
                 raise
-            content._buffer.clear()
+            buffered.clear()
         if not chunk:
             raise StopAsyncIteration
         return chunk

@@ -114,6 +114,14 @@ def test_an_abandoned_turn_never_leaks_into_the_next(server, socket):
     assert socket.complete(**ASK) == "Two."
 
 
+def test_a_long_turn_arrives_whole_and_in_order(server, socket):
+    words = [f"{number} " for number in range(1000)]
+    server.turns += [[created(), *map(delta, words), answer("".join(words))[-1]], answer("Next.")]
+    with socket.stream(**ASK) as stream:
+        assert list(stream.text()) == words
+    assert (socket.complete(**ASK), len(server.handshakes)) == ("Next.", 1)
+
+
 def test_a_silent_socket_times_out(server, socket):
     server.turns.append([created(), HANG])
     with pytest.raises(respwire.DeadlineError):

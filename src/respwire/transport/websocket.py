@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from concurrent import futures
 from contextlib import ExitStack, suppress
+from functools import partial
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -18,6 +19,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from respwire.errors import ClosedError, ConfigError, NetworkError
 from respwire.limits import CONNECT_SECONDS, MAX_EVENT_BYTES, too_large
 from respwire.transport import Exchange, Scope, Transport
+from respwire.transport.inbox import Inbox
 from respwire.transport.scope import TICK
 
 T = TypeVar("T")
@@ -32,13 +34,15 @@ class Socket:
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
-        self._connection: ClientConnection | None = None
+        self._inbox: Inbox | None = None
         self._url = ""
         self._busy = Lock()
         self._closed = False
         # The sync client runs the same code on a loop in a thread, where every wait can be ended.
         self._thread = ExitStack()
-        self._portal = None if transport.asynchronous else self._thread.enter_context(start_blocking_portal())
+        self._loop = None
+        if not transport.asynchronous:
+            self._loop = self._thread.enter_context(start_blocking_portal()).call(asyncio.get_running_loop)
 
     async def send(self, method: str, url: str, headers: dict[str, str], body: bytes | None, scope: Scope) -> Exchange:
         """Start a turn, and return when its first event has come."""
@@ -47,9 +51,9 @@ class Socket:
             raise ConfigError("A socket carries one response at a time: finish or close the one under way.")
         turn = _Turn(self, scope)
         try:
-            if not (self._connection and self._connection.state is State.OPEN and self._url == url):
+            if not (self._inbox and self._inbox.connection.state is State.OPEN and self._url == url):
                 await self.disconnect()
-                self._connection, self._url = await self._wait(lambda: _open(url, headers), scope), url
+                self._inbox, self._url = await self._wait(lambda: self._open(url, headers), scope), url
             turn.begin(await self.exchange(scope, message))
         except InvalidStatus as refusal:
             turn.refuse(refusal.response.status_code, dict(refusal.response.headers.raw_items()), refusal.response.body)
@@ -58,11 +62,22 @@ class Socket:
             raise
         return turn
 
-    async def exchange(self, scope: Scope, message: bytes | None = None) -> bytes:
-        """Send the message, if there is one, and wait for the next event."""
-        if (connection := self._connection) is None:
-            raise ClosedError("The stream or the socket was closed.")
-        return await self._wait(lambda: _exchange(connection, message), scope)
+    async def exchange(self, scope: Scope, message: bytes | None = None) -> list[bytes]:
+        """Send the message, if there is one, and wait for the next events."""
+        try:
+            while inbox := self._inbox:
+                self._check(scope)
+                if message:
+                    await self._wait(partial(inbox.connection.send, message, text=True), scope)
+                    message = None
+                if events := await inbox.take():
+                    return events
+        except ConnectionClosed as error:
+            self._check(scope)
+            if error.sent and error.sent.code == CloseCode.MESSAGE_TOO_BIG and not error.rcvd_then_sent:
+                raise too_large("A stream event", MAX_EVENT_BYTES) from error
+            raise _Dropped("The WebSocket dropped during the turn, which the vendor may have run.") from error
+        raise ClosedError("The stream or the socket was closed.")
 
     async def end_turn(self, *, properly: bool) -> None:
         """After any other end, events of the turn could still come and be taken for the next one's."""
@@ -73,24 +88,29 @@ class Socket:
             self._busy.release()
 
     async def disconnect(self) -> None:
-        connection, self._connection = self._connection, None
-        if connection and self._portal:
-            self._portal.call(connection.close)
-        elif connection:
-            await connection.close()
+        inbox, self._inbox = self._inbox, None
+        if inbox and self._loop:
+            asyncio.run_coroutine_threadsafe(inbox.close(), self._loop).result()
+        elif inbox:
+            await inbox.close()
 
     async def close(self) -> None:
         self._closed = True
         await self.disconnect()
         self._thread.close()
 
-    async def _wait(self, step: Callable[[], Awaitable[T]], scope: Scope) -> T:
+    async def _open(self, url: str, headers: dict[str, str]) -> Inbox:
+        return Inbox(await _connect(url, headers), blocking=self._loop is not None)
+
+    async def _wait(self, step: Callable[[], Coroutine[Any, Any, T]], scope: Scope) -> T:
         self._check(scope)
-        future: Any = self._portal.start_task_soon(step) if self._portal else asyncio.ensure_future(step())
+        future: Any = (
+            asyncio.run_coroutine_threadsafe(step(), self._loop) if self._loop else asyncio.create_task(step())
+        )
         try:
-            while not (futures.wait([future], TICK) if self._portal else await asyncio.wait([future], timeout=TICK))[0]:
+            while not (futures.wait([future], TICK) if self._loop else await asyncio.wait([future], timeout=TICK))[0]:
                 self._check(scope)
-            if future.exception():
+            if future.cancelled() or future.exception():
                 self._check(scope)
             result: T = future.result()
             return result
@@ -119,12 +139,12 @@ class _Turn(Exchange):
         self._first = b""
         self._ended = Lock()
 
-    def begin(self, event: bytes) -> None:
-        self._first = _frame(event)
+    def begin(self, events: list[bytes]) -> None:
+        self._first = _frames(events)
         with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-            refusal = msgspec.json.decode(event, type=_Refusal)
+            refusal = msgspec.json.decode(events[0], type=_Refusal)
             if refusal.status >= 400:
-                self.refuse(refusal.status, refusal.error.headers or {}, event)
+                self.refuse(refusal.status, refusal.error.headers or {}, events[0])
 
     def refuse(self, status: int, headers: Mapping[str, Any], body: bytes | bytearray) -> None:
         self.status, self._first = status, bytes(body)
@@ -135,7 +155,7 @@ class _Turn(Exchange):
         if first or self.status != 200:
             return first
         try:
-            return _frame(await self._socket.exchange(self._scope))
+            return _frames(await self._socket.exchange(self._scope))
         except _Dropped as error:
             self.headers["x-should-retry"] = "false"
             raise NetworkError(error.message) from error.__cause__
@@ -160,7 +180,7 @@ class _connect_here(connect):
         return exc  # The key would go with it.
 
 
-async def _open(url: str, headers: dict[str, str]) -> ClientConnection:
+async def _connect(url: str, headers: dict[str, str]) -> ClientConnection:
     try:
         return await _connect_here(
             "ws" + url.removeprefix("http"),
@@ -178,17 +198,6 @@ async def _open(url: str, headers: dict[str, str]) -> ClientConnection:
         raise NetworkError(f"The WebSocket could not be opened: {type(error).__name__}.") from error
 
 
-async def _exchange(connection: ClientConnection, message: bytes | None) -> bytes:
-    try:
-        if message:
-            await connection.send(message, text=True)
-        return await connection.recv(decode=False)
-    except ConnectionClosed as error:
-        if error.sent and error.sent.code == CloseCode.MESSAGE_TOO_BIG and not error.rcvd_then_sent:
-            raise too_large("A stream event", MAX_EVENT_BYTES) from error
-        raise _Dropped("The WebSocket dropped during the turn, which the vendor may have run.") from error
-
-
 def _creation(body: bytes) -> bytes:
     fields = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
     if bytes(fields.get("background", b"")) == b"true":
@@ -197,5 +206,5 @@ def _creation(body: bytes) -> bytes:
     return msgspec.json.encode({"type": "response.create"} | kept)
 
 
-def _frame(event: bytes) -> bytes:
-    return b"data: %b\n\n" % event.translate(None, b"\r\n")
+def _frames(events: list[bytes]) -> bytes:
+    return b"".join([b"data: %b\n\n" % event.translate(None, b"\r\n") for event in events])

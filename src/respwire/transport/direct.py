@@ -14,6 +14,7 @@ import httptools
 import httpx
 
 from respwire.errors import ProtocolError
+from respwire.transport.exchange import PIECE_BYTES
 from respwire.transport.scope import Scope
 
 MAX_HEADER_BYTES = 2**20
@@ -93,9 +94,11 @@ class Connection(httpx.AsyncBaseTransport, ABC):
             await self._connect()
         reply = self.reply = Reply()
         fields = b"".join([b"%b: %b\r\n" % field for field in request.headers.raw])
-        self._write(
-            b"%b %b HTTP/1.1\r\n%b\r\n%b" % (request.method.encode(), request.url.raw_path, fields, request.content)
-        )
+        head = b"%b %b HTTP/1.1\r\n%b\r\n" % (request.method.encode(), request.url.raw_path, fields)
+        body = request.content
+        # A small request goes out in one system call, and a large one without a copy.
+        for piece in [head + body] if len(body) < PIECE_BYTES else [head, body]:
+            self._write(piece)
         while not reply.status:
             if reply.error:
                 raise reply.error

@@ -27,6 +27,19 @@ def test_deep_nesting_is_refused(vendor, wire, template):
         vendor.client(wire=wire).responses.create(**ASK)
 
 
+@pytest.mark.parametrize("siblings", [0, 37, 500])
+def test_the_limit_of_nesting_is_exact_wherever_it_is_reached(vendor, siblings):
+    def body(depth):
+        nested = "[" * (depth - 2) + "]" * (depth - 2)
+        return Reply.raw(f'{{"id": "r", "status": "completed", "output": [], "x": [{"{}," * siblings}{nested}]}}')
+
+    vendor.script(body(200), body(201))
+    responses = vendor.client(max_retries=0).responses
+    assert responses.create(**ASK).status == "completed"
+    with pytest.raises(respwire.ProtocolError, match="nested"):
+        responses.create(**ASK)
+
+
 def test_brackets_in_a_text_are_not_nesting(vendor):
     text = '[{"\\' * 1000
     vendor.script(text)

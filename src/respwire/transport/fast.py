@@ -9,6 +9,7 @@ import httpx
 from aiohttp import ClientError
 from httpx_aiohttp.transport import AiohttpResponseStream, AiohttpTransport
 
+from respwire.transport.exchange import PIECE_BYTES
 from respwire.transport.stack import IDLE_SECONDS
 
 
@@ -22,7 +23,12 @@ class FastTransport(httpx.AsyncBaseTransport):
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         response = await (self._closing if request.extensions["last"] else self._keeping).handle_async_request(request)
-        response.stream = _Body(cast("AiohttpResponseStream", response.stream)._aiohttp_response)
+        inner = cast("AiohttpResponseStream", response.stream)._aiohttp_response
+        link = inner.connection.transport if inner.connection else None
+        if link and hasattr(link, "max_size"):
+            # asyncio allocates 256 KiB for each read, which the C library may map and unmap every time.
+            link.max_size = PIECE_BYTES
+        response.stream = _Body(inner)
         return response
 
     async def aclose(self) -> None:

@@ -11,9 +11,7 @@ if name == "Sync":
 else:
     import asyncio
 
-    async def call() -> str:
-        return str(await client_class(url).call("Hello"))
-
-    answer = asyncio.new_event_loop().run_until_complete(call())
+    client = client_class(url)
+    answer = asyncio.new_event_loop().run_until_complete(client.call("Hello"))
 print(answer, flush=True)
 os._exit(0)

@@ -23,6 +23,7 @@ _OPEN_FILES = 8192
 # Nothing else is passed on, so all clients keep their bytecode and none meets a proxy.
 _VARIABLES = {
     "RESPWIRE_CORPUS": os.environ.get("RESPWIRE_CORPUS", ""),
+    "PYTHONWARNINGS": "ignore",
     "PATH": os.environ.get("PATH", ""),
     "PYTHONPATH": os.pathsep.join(str(ROOT / folder) for folder in ("src", "generated", "codegen", ".")),
     "OPENBLAS_NUM_THREADS": "1",  # Its idle threads spin, which would count as the client's CPU time.

@@ -13,7 +13,7 @@ def chart(results: Results) -> str:
     """An SVG image."""
     shapes = ['<text x="12" y="22" font-weight="bold">Client cost, as a share of the official SDK\'s</text>']
     for place, (name, colour) in enumerate(_COLOURS.items()):
-        x = 12 + 165 * place
+        x = 12 + 175 * place
         shapes.append(f'<rect x="{x}" y="34" width="12" height="12" fill="{colour}"/>')
         shapes.append(f'<text x="{x + 18}" y="45">{PEERS[name].title.replace("`", "")}</text>')
     y = _TOP

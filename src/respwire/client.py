@@ -56,7 +56,7 @@ class _BaseClient:
             http_client: Your own httpx client, which you close yourself.
             wire: `"chat"` makes the `responses` calls speak Chat Completions.
             hooks: Your functions to change or watch what is sent and received.
-            fast: On the async client, use the transport of the `fast` extra.
+            fast: On the async client, use aiohttp, from the `fast` extra. It pays behind an HTTP proxy.
         """
         if vendor is not None and self._vendor not in (PLAIN, vendor):
             raise ConfigError(f"This client is for {self._vendor.title}. For another vendor, use respwire.Client.")

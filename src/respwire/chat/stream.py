@@ -80,8 +80,9 @@ class ChatStream:
         return self._fields | {"object": "chat.completion", "choices": [choice]}
 
     def _done(self) -> list[Json]:
-        # Some servers never give a finish reason. Gateways also say [DONE] after an upstream broke off, though.
-        if self._outcome is None and self._started and not any(call.is_cut() for call in self._calls.all):
+        # Gateways also say [DONE] after an upstream broke off. A server that gives no finish reason still gives usage.
+        ended = self._started and self._fields.get("usage") and not any(call.is_cut() for call in self._calls.all)
+        if self._outcome is None and ended:
             self._outcome = COMPLETED
         return self.finish()
 

@@ -68,7 +68,8 @@ class Backlog:
     def succeeded(self) -> None:
         self.in_flight -= 1
         self._successes += 1
-        self._allowed = min(self._allowed + 1 / self._allowed, self._concurrency)
+        if not self._urgent:  # Or a batch that was crowded out would meet the same crowd again.
+            self._allowed = min(self._allowed + 1 / self._allowed, self._concurrency)
 
     def failed(self, parcel: Parcel, error: BaseException) -> BaseException | None:
         """Queue the texts again if that can help. If not, give the error that ends the job."""

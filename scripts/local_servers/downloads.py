@@ -8,16 +8,19 @@ from scripts.local_servers.cache import CACHE, once
 
 def program(package: str, version: str) -> Path:
     """The `bin` folder of a package's CPU build."""
+    return from_conda(f"{package} =={version} cpu*", f"{package}-{version}", f"{package} {version}")
+
+
+def from_conda(spec: str, name: str, title: str, *, show_progress: bool = True) -> Path:
+    """The `bin` folder of what a spec names, installed in the cache under `name`."""
 
     async def install(prefix: Path) -> None:
         import rattler
 
-        spec = f"{package} =={version} cpu*"
         records = await rattler.solve(["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect())
-        await rattler.install(records, prefix, cache_dir=CACHE / "packages")
+        await rattler.install(records, prefix, cache_dir=CACHE / "packages", show_progress=show_progress)
 
-    folder = once(f"{package}-{version}", f"installing {package} {version}", lambda to: asyncio.run(install(to)))
-    return folder / "bin"
+    return once(name, f"installing {title}", lambda to: asyncio.run(install(to))) / "bin"
 
 
 def model(repository: str) -> Path:

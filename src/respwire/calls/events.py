@@ -17,8 +17,7 @@ from respwire.settings.chat import ChatEndpoint
 from respwire.wire import sse
 from respwire.wire.accumulator import Accumulator
 from respwire.wire.decoding import decode_slowly, decoder
-from respwire.wire.draft import Json
-from respwire.wire.json import REFUSED, check_depth, load_object, loads, mend
+from respwire.wire.json import REFUSED, Json, check_depth, load_object, loads, mend
 from respwire.wire.reconcile import reconcile
 from respwire.wire.repair import TERMINAL, EventRepair, odd_data
 from respwire.wire.texts import DELTAS, ENDINGS, PART_EVENTS

@@ -4,8 +4,8 @@ from respwire.chat.arguments import Arguments
 from respwire.chat.content import CALL_FIELDS, CallPiece
 from respwire.chat.echo import attach, opaque_fields
 from respwire.chat.items import new_id
-from respwire.chat.values import Json
 from respwire.settings.chat import ChatEndpoint
+from respwire.wire.json import Json
 
 
 class Call:

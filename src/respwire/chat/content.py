@@ -2,7 +2,8 @@
 
 from typing import Any, Literal, NamedTuple
 
-from respwire.chat.values import Json, read_object, read_objects, read_text
+from respwire.chat.values import read_object, read_objects, read_text
+from respwire.wire.json import Json
 
 PartType = Literal["reasoning_text", "output_text", "refusal"]
 

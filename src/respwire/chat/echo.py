@@ -6,8 +6,8 @@ It rides on the translated items in one undeclared field, which a History replay
 
 from typing import Any
 
-from respwire.chat.values import Json
 from respwire.settings.chat import ChatEndpoint
+from respwire.wire.json import Json
 
 ECHO = "chat_echo"
 

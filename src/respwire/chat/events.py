@@ -6,8 +6,9 @@ from respwire.chat.calls import Call
 from respwire.chat.content import PartType, Piece
 from respwire.chat.echo import attach
 from respwire.chat.items import message_item, new_id, reasoning_item, text_part
-from respwire.chat.values import Json, join_text
+from respwire.chat.values import join_text
 from respwire.settings.chat import ChatEndpoint
+from respwire.wire.json import Json
 
 
 @dataclass(slots=True)

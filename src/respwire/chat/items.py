@@ -4,7 +4,7 @@ import os
 
 from respwire.chat.content import PartType
 from respwire.chat.echo import attach
-from respwire.chat.values import Json
+from respwire.wire.json import Json
 
 
 def new_id(prefix: str) -> str:

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from respwire.chat.values import Json, join_text
+from respwire.chat.values import join_text
+from respwire.wire.json import Json
 
 _GROWING = frozenset({"text", "summary", "thinking", "transcript", "data"})
 """Text fields that come in pieces. Any other is said again whole."""

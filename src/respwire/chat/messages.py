@@ -3,8 +3,8 @@
 from respwire.chat.echo import ECHO, opaque_fields
 from respwire.chat.given import Given, fields, given_list, given_object, given_text, of_type, untranslatable
 from respwire.chat.parts import chat_content, text_content
-from respwire.chat.values import Json
 from respwire.settings.chat import ChatEndpoint
+from respwire.wire.json import Json
 
 _CALLS = ("function_call", "custom_tool_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")

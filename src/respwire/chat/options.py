@@ -10,7 +10,7 @@ from respwire.chat.given import (
     other_fields,
     untranslatable,
 )
-from respwire.chat.values import Json
+from respwire.wire.json import Json
 
 _LOGPROBS = "message.output_text.logprobs"
 

@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from respwire.chat.values import Json, read_text
+from respwire.chat.values import read_text
+from respwire.wire.json import Json
 
 _CUT_REASONS = {
     **dict.fromkeys(

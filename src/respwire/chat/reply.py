@@ -5,9 +5,10 @@ from respwire.chat.content import PartType, read_annotations, read_calls, read_l
 from respwire.chat.echo import attach, opaque_fields
 from respwire.chat.items import message_item, new_id, reasoning_item, text_part
 from respwire.chat.outcome import COMPLETED, Outcome, build_response, read_outcome
-from respwire.chat.values import Json, join_text, read_object, read_objects
+from respwire.chat.values import join_text, read_object, read_objects
 from respwire.errors import ProtocolError
 from respwire.settings.chat import ChatEndpoint
+from respwire.wire.json import Json
 
 
 def from_chat(completion: Json, endpoint: ChatEndpoint) -> Json:

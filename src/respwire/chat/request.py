@@ -3,8 +3,8 @@
 from respwire.chat.given import given_object, other_fields, untranslatable
 from respwire.chat.messages import chat_messages, system_role
 from respwire.chat.options import logprob_options, reasoning_options, text_options, tool_options
-from respwire.chat.values import Json
 from respwire.settings.chat import ChatEndpoint
+from respwire.wire.json import Json
 
 _KEEP_A_HISTORY = "the server keeps no state there, so pass a respwire.History as `input`"
 _USE_RESPONSES = "leave it out, or use the Responses wire"

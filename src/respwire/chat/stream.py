@@ -9,11 +9,11 @@ from respwire.chat.echo import opaque_fields
 from respwire.chat.events import EventWriter
 from respwire.chat.merge import merge_deltas
 from respwire.chat.outcome import COMPLETED, IN_PROGRESS, Outcome, build_response, error_object, read_outcome
-from respwire.chat.values import Json, read_object, read_objects
+from respwire.chat.values import read_object, read_objects
 from respwire.errors import ProtocolError
 from respwire.settings.chat import ChatEndpoint
 from respwire.wire.complaints import is_error
-from respwire.wire.json import loads
+from respwire.wire.json import Json, loads
 
 _TRANSLATED = frozenset({"role", "content", "refusal", "tool_calls", "function_call", *REASONING_FIELDS})
 _PER_CHUNK = frozenset({"delta", "message", "text", "logprobs", "finish_reason"})

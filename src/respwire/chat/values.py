@@ -1,13 +1,9 @@
 """Checked access to the JSON of a chat reply, so that a malformed one is a ProtocolError."""
 
-from typing import Any
-
 import msgspec
 
 from respwire.errors import ProtocolError
-from respwire.wire.json import mend
-
-Json = dict[str, Any]
+from respwire.wire.json import Json, mend
 
 
 def read_object(value: object, name: str) -> Json:

@@ -7,9 +7,8 @@ from typing import Any
 from respwire.overlay.keywords import KEYWORDS
 from respwire.overlay.source import Origins, Place
 from respwire.settings import ENDPOINTS
-from respwire.settings.names import suggest
+from respwire.settings.names import HEADER_NAME, suggest
 
-_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _HEADER_VALUE = re.compile(r"[\t -~]*")
 _CREDENTIAL_HEADERS = ("authorization", "proxy-authorization")
 _FRAMING_HEADERS = ("host", "content-length", "transfer-encoding")
@@ -26,7 +25,7 @@ def check_settings(settings: dict[str, Any], key_headers: set[str], place: Place
 
 def _header_faults(group: dict[str, Any], key_headers: set[str]) -> Iterator[tuple[Place, str]]:
     auth = group.get("auth", {})
-    if not _HEADER_NAME.fullmatch(auth.get("header", "authorization")):
+    if not HEADER_NAME.fullmatch(auth.get("header", "authorization")):
         yield ("auth", "header"), "is not a header's name."
     if not _HEADER_VALUE.fullmatch(auth.get("prefix", "")):
         yield ("auth", "prefix"), "must be one line of ASCII text."
@@ -35,7 +34,7 @@ def _header_faults(group: dict[str, Any], key_headers: set[str]) -> Iterator[tup
             yield ("headers", name), "would overwrite the credentials. Use `auth` to say how the key is sent."
         if name.lower() in _FRAMING_HEADERS:
             yield ("headers", name), "is set by the transport."
-        if not _HEADER_NAME.fullmatch(name):
+        if not HEADER_NAME.fullmatch(name):
             yield ("headers", name), "is not a header's name."
         if not _HEADER_VALUE.fullmatch(value):
             yield ("headers", name), "must be one line of ASCII text."

@@ -5,8 +5,8 @@ from contextlib import suppress
 import msgspec
 
 from respwire.probe.bench import Bench, Refusal, UndecidedError
-from respwire.probe.finding import Json
 from respwire.reply import Response, answer_text
+from respwire.wire.json import Json
 
 # Enough for a reasoning model to reach a short answer.
 _ROOMY = {"max_output_tokens": 500, "temperature": 0}

@@ -11,12 +11,13 @@ from urllib.parse import unquote
 from respwire.client import Client
 from respwire.errors import ConfigError, Error
 from respwire.hooks import Attempt, Hooks
-from respwire.probe.finding import Finding, Json
+from respwire.probe.finding import Finding
 from respwire.reply import Response
 from respwire.settings import Wire
 from respwire.settings.endpoint import Generation
 from respwire.settings.merge import merged
 from respwire.vendor import Vendor
+from respwire.wire.json import Json
 
 MAX_REQUESTS = 60
 SMALLEST_LIMIT = 16
@@ -66,8 +67,7 @@ class Bench:
     @property
     def endpoint(self) -> Generation:
         """The current wire's settings so far."""
-        settings = self._vendor({}).settings()
-        return settings.chat if self.wire == "chat" else settings.responses
+        return self._vendor({}).settings().generation(self.wire)
 
     @property
     def barred(self) -> set[str]:

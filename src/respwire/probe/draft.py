@@ -6,7 +6,8 @@ from textwrap import wrap
 from typing import Any
 
 from respwire.probe.bench import Bench
-from respwire.probe.finding import Json, leaves
+from respwire.probe.finding import leaves
+from respwire.wire.json import Json
 
 _PARAMETERS = "$.components.schemas.CreateResponse.properties"
 

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from respwire.settings import Wire
+from respwire.wire.json import Json
 
-Json = dict[str, Any]
 Place = tuple[str, ...]
 
 

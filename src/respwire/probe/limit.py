@@ -1,8 +1,8 @@
 """Finds under which name a server keeps to a token limit, and how it reports a cut-off."""
 
 from respwire.probe.bench import SMALLEST_LIMIT, Bench, UndecidedError
-from respwire.probe.finding import Json
 from respwire.reply import Response
+from respwire.wire.json import Json
 
 _LONG_TASK = {"input": "Write a story of 100 words about a lighthouse.", "temperature": 0}
 # For each wire, the name under which the limit is sent, and the other name that servers have for it.

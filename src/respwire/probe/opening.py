@@ -3,10 +3,10 @@
 from functools import cache, reduce
 
 from respwire.probe.bench import Bench, Refusal
-from respwire.probe.finding import Json
 from respwire.probe.limit import renamed_limit
 from respwire.settings import Wire
 from respwire.settings.merge import merged
+from respwire.wire.json import Json
 
 # What a server may demand: the request that it would refuse, and the settings that avoid that.
 _DEMANDS: dict[Wire, dict[str, tuple[str, Json]]] = {

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from respwire.overlay.chat_wire import CHAT_NAMES
 from respwire.probe.bench import Bench, Refusal, UndecidedError
-from respwire.probe.finding import Json
 from respwire.settings.merge import merged
+from respwire.wire.json import Json
 
 
 class Trial(NamedTuple):

@@ -60,14 +60,10 @@ class Credentials:
         if not self._asynchronous:
             getattr(key, "close", lambda: None)()
             raise ConfigError("An async api_key function needs the AsyncClient.")
-        from respwire.transport.alarm import Alarm
+        from respwire.transport.alarm import one_wait
 
-        alarm = Alarm(scope)
-        try:
-            with alarm:
-                return await key
-        finally:
-            alarm.stop()
+        with one_wait(scope):
+            return await key
 
     def signed(self, headers: dict[str, str], key: str | None) -> dict[str, str]:
         return headers | {self._header: self._prefix + key} if key else headers

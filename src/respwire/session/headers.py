@@ -1,13 +1,12 @@
 """Keeps names and values from breaking out of their place in a request's headers."""
 
-import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
 from respwire.errors import ConfigError
+from respwire.settings.names import HEADER_NAME
 from respwire.settings.template import fill
 
-_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _FRAMING = ("content-length", "transfer-encoding")
 _PRINTABLE = "".join(map(chr, range(32, 127)))
 
@@ -18,7 +17,7 @@ def checked_headers(headers: object, option: str) -> dict[str, str]:
         raise ConfigError(f"{option} must be a mapping of names to strings, not {type(headers).__name__}.")
     checked = {}
     for name, value in headers.items():
-        if not (isinstance(name, str) and _NAME.fullmatch(name)):
+        if not (isinstance(name, str) and HEADER_NAME.fullmatch(name)):
             raise ConfigError(f"{option} has a name that a header cannot have.")
         if name.lower() in _FRAMING:
             raise ConfigError(f"{option} cannot set {name}: the client frames the request.")

@@ -90,8 +90,7 @@ class Session:
     def generation(self, model: str | None) -> Generation:
         """The settings of the wire that this client speaks to a model."""
         check_model(model)
-        settings = self.vendor.settings(model)
-        return settings.chat if (self.wire or settings.wire) == "chat" else settings.responses
+        return self.vendor.settings(model).generation(self.wire)
 
     def url(self, endpoint: Endpoint, model: str | None) -> str:
         """An endpoint's URL, without a query, which can hold a secret."""

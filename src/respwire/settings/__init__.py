@@ -5,7 +5,7 @@ from typing import Literal
 from respwire.settings.auth import Auth
 from respwire.settings.chat import ChatEndpoint
 from respwire.settings.embeddings import EmbeddingsEndpoint
-from respwire.settings.endpoint import ResponsesEndpoint
+from respwire.settings.endpoint import Generation, ResponsesEndpoint
 from respwire.settings.group import Group
 from respwire.settings.replies import Allowance, ErrorRule
 
@@ -43,6 +43,10 @@ class ModelSettings(Group, frozen=True):
     """The Chat Completions wire."""
     embeddings: EmbeddingsEndpoint = EmbeddingsEndpoint()
     """The embeddings endpoint."""
+
+    def generation(self, wire: Wire | None = None) -> Generation:
+        """The settings of a wire; by default, of the one that the vendor speaks."""
+        return self.chat if (wire or self.wire) == "chat" else self.responses
 
 
 class Settings(ModelSettings, frozen=True):

@@ -1,6 +1,9 @@
-"""Help with a name that is not known."""
+"""The names that have a fixed form, and help with one that is not known."""
 
+import re
 from collections.abc import Iterable
+
+HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 
 CALL_OPTIONS = ("timeout", "session_id", "extra_body", "extra_headers")
 """The keywords of a call that are not parameters of its request."""

@@ -38,8 +38,7 @@ def strict_schema(target: Any, vendor: Vendor | None = None, model: str | None =
 
 
 def dialect_of(vendor: Vendor | None, model: str | None) -> Dialect:
-    settings = (vendor or PLAIN).settings(model)
-    return (settings.chat if settings.wire == "chat" else settings.responses).schema
+    return (vendor or PLAIN).settings(model).generation().schema
 
 
 async def parse(session: Session, target: Any, params: Mapping[str, Any]) -> Parsed[Any, Response]:

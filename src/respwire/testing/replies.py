@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from respwire.testing import wires
 from respwire.testing.request import SeenRequest
-from respwire.wire.draft import Json
+from respwire.wire.json import Json
 
 _call_numbers = count(1)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from respwire.testing.request import SeenRequest
 from respwire.testing.values import as_answer
-from respwire.wire.draft import Json
+from respwire.wire.json import Json
 from respwire.wire.unroll import unroll
 
 _DIMENSIONS = 8

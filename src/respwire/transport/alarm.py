@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import math
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from respwire.transport.scope import Guard, Scope
@@ -66,3 +66,14 @@ class Alarm(Guard):
     def _wake(self) -> None:
         with suppress(RuntimeError):
             self._loop.call_soon_threadsafe(self._look)
+
+
+@contextmanager
+def one_wait(scope: Scope) -> Iterator[None]:
+    """Hold a single wait to a scope."""
+    alarm = Alarm(scope)
+    try:
+        with alarm:
+            yield
+    finally:
+        alarm.stop()

@@ -11,7 +11,7 @@ from typing import Any, cast
 import httpx
 
 from respwire.limits import CONNECT_SECONDS
-from respwire.transport.alarm import Alarm
+from respwire.transport.alarm import Alarm, one_wait
 from respwire.transport.base import Connections, Transport
 from respwire.transport.direct import Connection, Reply
 from respwire.transport.exchange import PIECE_BYTES
@@ -62,12 +62,8 @@ class LoopTransport(Transport):
         return _Borrowed(send)
 
     async def _sleep(self, seconds: float, scope: Scope) -> None:
-        alarm = Alarm(scope)
-        try:
-            with alarm:
-                await asyncio.sleep(seconds)
-        finally:
-            alarm.stop()
+        with one_wait(scope):
+            await asyncio.sleep(seconds)
 
 
 async def _closing_with_the_loop(connections: Connections) -> AsyncGenerator[None, None]:

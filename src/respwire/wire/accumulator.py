@@ -6,7 +6,8 @@ mid-stream and skip the events that open an item. So an item is found by the bes
 
 from typing import Any
 
-from respwire.wire.draft import Draft, Json, Text, string
+from respwire.wire.draft import Draft, Text, string
+from respwire.wire.json import Json
 from respwire.wire.texts import BY_PART, Place
 
 

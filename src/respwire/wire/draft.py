@@ -2,9 +2,8 @@
 
 from typing import Any
 
+from respwire.wire.json import Json
 from respwire.wire.texts import Place
-
-Json = dict[str, Any]
 
 
 class Text:

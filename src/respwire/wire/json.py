@@ -11,6 +11,8 @@ import msgspec
 from respwire.errors import ProtocolError
 from respwire.limits import MAX_DEPTH
 
+Json = dict[str, Any]
+
 REFUSED = (msgspec.MsgspecError, UnicodeError)
 """What msgspec raises for JSON or values that it does not take."""
 

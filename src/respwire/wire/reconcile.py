@@ -4,7 +4,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import Any
 
-from respwire.wire.draft import Draft, Json, filled, string
+from respwire.wire.draft import Draft, filled, string
+from respwire.wire.json import Json
 
 
 def reconcile(listed: list[Any], drafts: list[Draft], status: str) -> list[Any]:

@@ -9,8 +9,8 @@ import msgspec
 from respwire.errors import ProtocolError
 from respwire.wire import sse
 from respwire.wire.complaints import is_error, readable
-from respwire.wire.draft import Json, string
-from respwire.wire.json import mend
+from respwire.wire.draft import string
+from respwire.wire.json import Json, mend
 
 TERMINAL = {"response.completed": "completed", "response.incomplete": "incomplete", "response.failed": "failed"}
 """The events that end a stream, and the status that each stands for."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from respwire.wire.draft import Json
+from respwire.wire.json import Json
 from respwire.wire.texts import BY_ITEM, BY_PART, PART_EVENTS, Place
 
 Split = Callable[[str], Iterable[str]]

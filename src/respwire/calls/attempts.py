@@ -91,7 +91,7 @@ class Attempts:
         self._complete(error)
         if self._headers.get("x-should-retry") == "false":
             error.transient = False
-        if not (allowed and error.transient and self.retries < self.request.max_retries):
+        if not (allowed and error.transient and self.retries < self._session.max_retries):
             raise error
         wait = error.retry_after or min(_FIRST_BACKOFF * 2 ** min(self.retries, 8), _LONGEST_BACKOFF) * (
             1 - random() / 4

@@ -70,18 +70,15 @@ def shape_input(
     """Check `params`, and bring their input into the vendor's form. Gives the endpoint, and the reply's facts."""
     model = params.get("model")
     endpoint = session.generation(model)
-    source = Source(origin=session.origin(model), usage=endpoint.usage)
+    source = session.source(endpoint, model)
     history = params.pop("input") if is_history(params.get("input")) else None
     for name in ("input", "tools"):
         if not isinstance(params.get(name), str | None):
             params[name] = plain_list(params[name], name)
+    session.vendor.check(root, params)
     if history is not None:
-        session.vendor.check(root, params)
-        params["input"] = history
         source.left_out = history.replay(params, source.origin, endpoint, reasoning=reasoning)
         session.vendor.check(root, {"input": params["input"]})
-    else:
-        session.vendor.check(root, params)
     if options.session_id and endpoint.session_key and "prompt_cache_key" in session.vendor.parameters(root):
         params.setdefault("prompt_cache_key", options.session_id)
     shape_messages(params, endpoint)

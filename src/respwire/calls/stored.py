@@ -10,7 +10,7 @@ from respwire.calls.fetch import fetch
 from respwire.calls.flow import Flow
 from respwire.calls.plan import Plan, expect
 from respwire.errors import ConfigError, DeadlineError, ProtocolError
-from respwire.reply import Response, Source
+from respwire.reply import Response
 from respwire.session import Request, Session, take_options
 from respwire.session.address import segment
 from respwire.session.options import checked_seconds
@@ -144,4 +144,4 @@ def _plan(
     endpoint = responses_endpoint(session, model)
     query = params | {"stream": True} if stream else params
     request = session.prepare(method, endpoint, model=model, options=options, suffix=suffix, query=query)
-    return Plan(request, expect(session, endpoint, Source(origin=session.origin(model), usage=endpoint.usage)), options)
+    return Plan(request, expect(session, endpoint, session.source(endpoint, model)), options)

@@ -101,9 +101,10 @@ def _variables(vendor: Vendor, given: Mapping[str, str]) -> dict[str, str | None
     if not isinstance(given, Mapping) or not all(isinstance(value, str) for value in given.values()):
         raise ConfigError("variables must be a mapping of names to strings.")
     settings = vendor.settings()
-    known = {*settings.variables, *(name for one in vendor.all_settings() for name in _placeholders(one))}
-    for name in given.keys() - known:
-        raise ConfigError(f"{vendor.title} has no variable {name!r}.{suggest(str(name), sorted(known))}")
+    if undeclared := given.keys() - settings.variables.keys():
+        known = {*settings.variables, *(name for one in vendor.all_settings() for name in _placeholders(one))}
+        for name in undeclared - known:
+            raise ConfigError(f"{vendor.title} has no variable {name!r}.{suggest(str(name), sorted(known))}")
     values: dict[str, str | None] = dict(given)
     for name, variable in settings.variables.items():
         values[name] = given.get(name) or (variable.env and os.environ.get(variable.env)) or variable.default

@@ -22,7 +22,6 @@ class Request(msgspec.Struct):
     endpoint: Endpoint
     model: str | None
     timeout: float
-    max_retries: int
     runs_model: bool
 
     def __repr__(self) -> str:

@@ -11,7 +11,7 @@ import msgspec
 
 from respwire.errors import ConfigError
 from respwire.hooks import Hooks
-from respwire.reply import Origin
+from respwire.reply import Origin, Source
 from respwire.session.address import Address
 from respwire.session.credentials import ApiKey, Credentials
 from respwire.session.headers import checked_headers, filled_headers
@@ -96,8 +96,9 @@ class Session:
         """An endpoint's URL, without a query, which can hold a secret."""
         return self.address.url(endpoint, model).partition("?")[0]
 
-    def origin(self, model: str | None) -> Origin:
-        return Origin(self.url(self.generation(model), model), model)
+    def source(self, endpoint: Generation, model: str | None) -> Source:
+        """What is known of a reply before it comes."""
+        return Source(origin=Origin(self.url(endpoint, model), model), usage=endpoint.usage)
 
     def prepare(
         self,
@@ -141,7 +142,6 @@ class Session:
             endpoint,
             model,
             options.timeout or self.timeout,
-            self.max_retries,
             runs_model=body is not None and not suffix,
         )
 

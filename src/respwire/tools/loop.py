@@ -64,7 +64,7 @@ async def run(
                 count = len(history)
                 await answer(calls, history, concurrently=concurrently, report=report)
                 _continue(params, progress, count)
-            reply = progress.response = await create(session, params.copy())
+            reply = progress.response = await create(session, params)
             if reply.tokens:
                 progress.tokens = reply.tokens + (progress.tokens or Tokens())
             finished_text(reply)
